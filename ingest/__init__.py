@@ -1,0 +1,1 @@
+"""Sites and files in, tidy frames out."""

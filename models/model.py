@@ -1,0 +1,60 @@
+"""The interface that every model implements."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from models.panel import Floats, Panel
+
+
+class ModelError(ValueError):
+    """A model or setting that cannot be used. The message says what to do."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Log changes from each series' last price, series by horizon.
+
+    A series that could not be fitted has a row of NaN, and its reason in `failures` under its row number.
+    """
+
+    changes: Floats
+    failures: dict[int, str] = field(default_factory=dict)
+
+
+class Model(BaseModel):
+    """A forecasting method. Its fields are its settings.
+
+    Every `history` is cleaned and cut off: each series is positive and gapless from its first month to the
+    panel's last, NaN before that, and at least `shortest` months long.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    shortest: ClassVar[int] = 1
+    # A model that does not pool gives a series the same numbers in any batch.
+    pools: ClassVar[bool] = False
+    uses_signals: ClassVar[bool] = False
+    # What `search` finds, one name for each column.
+    searched: ClassVar[tuple[str, ...]] = ()
+
+    seed: int = 0
+
+    def check(self) -> None:
+        """Raise `ModelError` if something that this model needs is not installed."""
+
+    def search(self, history: Panel) -> Floats:
+        """The costly search, run on the whole panel up to the December before an origin."""
+        return np.full((len(history), len(self.searched)), np.nan)
+
+    @abstractmethod
+    def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
+        """Refit and forecast. `found` is from `search`; NaN for a series that was too short for it."""
+
+    def explain(self, history: Panel, found: Floats, row: int) -> dict[str, pd.DataFrame]:
+        """One series' intermediate tables, by title."""
+        return {}

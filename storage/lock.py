@@ -1,0 +1,26 @@
+"""One run at a time on a database. The lock dies with its process, so a killed run blocks nobody."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Engine, text
+
+RUN_LOCK = 0x6A6961
+
+
+@contextmanager
+def run_lock(engine: Engine) -> Iterator[bool]:
+    """Hold the lock if it is free, and say whether it was."""
+    if engine.name == "postgresql":
+        with engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+            yield connection.execute(
+                text("SELECT pg_try_advisory_lock(:key)"), {"key": RUN_LOCK}
+            ).scalar_one()
+        return
+    with ExitStack() as stack:
+        try:
+            held = stack.enter_context(FileLock(f"{engine.url.database}.lock", blocking=False)).is_locked
+        except Timeout:
+            held = False
+        yield held

@@ -1,0 +1,157 @@
+"""The tables. Users query the views, which the migrations define.
+
+Months are YYYY-MM text, days YYYY-MM-DD, and times ISO 8601 in Beijing time.
+"""
+
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text, UniqueConstraint
+
+metadata = MetaData()
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _key(name: str, parent: str) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"{parent}.id"), primary_key=True)
+
+
+def _text_keys(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, primary_key=True) for name in names]
+
+
+def _texts(*names: str, nullable: bool = False) -> list[Column[str]]:
+    return [Column(name, Text, nullable=nullable) for name in names]
+
+
+def _numbers(*names: str, nullable: bool = False) -> list[Column[float]]:
+    return [Column(name, Double, nullable=nullable) for name in names]
+
+
+def _keyed_table(name: str, *columns: Column[Any]) -> Table:
+    """A large table, which SQLite keeps in key order with no second index."""
+    return Table(name, metadata, *columns, sqlite_with_rowid=False)
+
+
+# A price series has kind "price" and no name. A signal keeps its region under `city`.
+SERIES_KEY = ["kind", "city", "district", "market", "name"]
+series = Table(
+    "series",
+    metadata,
+    _id(),
+    *_texts("source", *SERIES_KEY, "unit"),
+    UniqueConstraint("source", *SERIES_KEY, name="one_series"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    *_texts("flow", "status", "started_at", "version", "settings", "flow_run_id"),
+    Column("seed", Integer, nullable=False),
+    *_texts("finished_at", "fingerprint", "summary", nullable=True),
+)
+
+imports = Table(
+    "imports", metadata, _id(), *_texts("file", "stored_at"), *_texts("withdrawn_at", nullable=True)
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    _id(),
+    *_texts("source", "route", "stored_on"),
+    Column("import_id", Integer, ForeignKey("imports.id")),
+    Column("checked", Boolean, nullable=False),
+)
+
+# A revision is a new row. The one from the latest batch counts.
+observations = _keyed_table(
+    "observations",
+    _key("series_id", "series"),
+    *_text_keys("measure", "month"),
+    _key("batch_id", "batches"),
+    *_numbers("value"),
+    *_texts("known_on"),
+    Column("provisional", Integer, nullable=False),
+    *_numbers("samples", nullable=True),
+)
+
+# Derived from the observations of an index. `chain` is the month in which an unbroken chain begins.
+levels = _keyed_table(
+    "levels", _key("series_id", "series"), *_text_keys("month"), *_numbers("value"), *_texts("chain")
+)
+
+bookmarks = _keyed_table("bookmarks", *_text_keys("source", "name"))
+
+collections = Table(
+    "collections",
+    metadata,
+    _key("run_id", "runs"),
+    *_text_keys("source"),
+    *_texts("status", "finished_at", "message"),
+)
+
+findings = _keyed_table(
+    "findings", _key("series_id", "series"), *_text_keys("month", "problem"), *_texts("detail")
+)
+
+fits = _keyed_table(
+    "fits",
+    _key("series_id", "series"),
+    *_text_keys("model"),
+    _key("run_id", "runs"),
+    *_texts("status", "reason", "origin"),
+    *_numbers("origin_value"),
+    Column("stale", Integer, nullable=False),
+)
+
+forecasts = _keyed_table(
+    "forecasts",
+    _key("run_id", "runs"),
+    _key("series_id", "series"),
+    *_text_keys("model"),
+    Column("horizon", Integer, primary_key=True),
+    *_texts("month"),
+    *_numbers("forecast", "lo80", "hi80", "lo95", "hi95", "p_fall", "mom"),
+    *_numbers("yoy", nullable=True),
+)
+
+scores = _keyed_table(
+    "scores",
+    _key("series_id", "series"),
+    *_text_keys("model"),
+    Column("horizon", Integer, primary_key=True),
+    Column("run_id", Integer, ForeignKey("runs.id"), nullable=False),
+    Column("origins", Integer, nullable=False),
+    *_numbers("error", "naive_error", "coverage80", "coverage95", nullable=True),
+)
+
+features = _keyed_table(
+    "features",
+    _key("run_id", "runs"),
+    _key("series_id", "series"),
+    *_text_keys("kind", "name", "region"),
+    Column("lag", Integer),
+    *_numbers("price_correlation", "change_correlation", nullable=True),
+    Column("kept", Integer, nullable=False),
+    *_texts("reason"),
+)
+
+evidence = _keyed_table(
+    "evidence",
+    _key("run_id", "runs"),
+    _key("series_id", "series"),
+    Column("origins", Integer, nullable=False),
+    *_numbers("error_with", "error_without", "weight", nullable=True),
+)
+
+parameters = _keyed_table(
+    "parameters",
+    _key("run_id", "runs"),
+    _key("series_id", "series"),
+    *_text_keys("model", "name"),
+    *_numbers("value", nullable=True),
+)

@@ -1,0 +1,1 @@
+"""Searches for the lowest loss in a box, on many problems at once."""

@@ -1,0 +1,74 @@
+"""Sparrow search (Xue and Shen 2020), by the rules of the authors' widely used MATLAB version."""
+
+import numpy as np
+
+from models.panel import Floats
+from models.tuners.arena import Arena, keep_better, pick, ranked
+
+PRODUCERS, SCOUTS = 0.2, 0.1  # shares of the flock
+SAFETY = 0.8
+LARGEST_EXPONENT = 50.0  # far outside any box, and short of overflow
+
+
+def forage(birds: Floats, rank: Floats, alpha: Floats, rounds: int) -> Floats:
+    return birds * np.exp(-rank / (alpha * rounds))
+
+
+def follow_from_afar(birds: Floats, worst: Floats, rank: Floats, q: Floats) -> Floats:
+    return q * np.exp(np.minimum((worst - birds) / rank**2, LARGEST_EXPONENT))
+
+
+def follow_closely(birds: Floats, producer: Floats, signs: Floats) -> Floats:
+    step: Floats = (np.abs(birds - producer) * signs).mean(axis=-1, keepdims=True)
+    return producer + step
+
+
+def flee_to_best(birds: Floats, best: Floats, beta: Floats) -> Floats:
+    return best + beta * np.abs(birds - best)
+
+
+def flee_from_worst(birds: Floats, worst: Floats, k: Floats, lead: Floats) -> Floats:
+    """The best bird's move. `lead` is its loss less the worst bird's."""
+    return birds + k * np.abs(birds - worst) / (lead + 1e-50)
+
+
+def sparrow_search(arena: Arena) -> None:
+    birds, losses = arena.scatter()
+    producers = max(round(PRODUCERS * arena.population), 1)
+    for _ in arena.progress():
+        birds, losses = ranked(birds, losses)
+        produced = arena.visit(_produce(arena, birds[:, :producers]))
+        best_producer = ranked(*produced)[0][:, :1]
+        followed = arena.visit(_follow(arena, birds, best_producer, producers))
+        moved = np.hstack([produced[0], followed[0]]), np.hstack([produced[1], followed[1]])
+        birds, losses = keep_better((birds, losses), moved)
+        _scout(arena, birds, losses)
+
+
+def _produce(arena: Arena, producers: Floats) -> Floats:
+    count = producers.shape[1]
+    if arena.random.random() >= SAFETY:
+        return producers + arena.random.standard_normal((count, 1))
+    rank = np.arange(1.0, count + 1)[:, None]
+    return forage(producers, rank, 1 - arena.random.random((count, 1)), arena.rounds)
+
+
+def _follow(arena: Arena, birds: Floats, best_producer: Floats, producers: int) -> Floats:
+    rank = np.arange(1.0, arena.population + 1)[:, None]
+    far = follow_from_afar(birds, birds[:, -1:], rank, arena.random.standard_normal(rank.shape))
+    near = follow_closely(birds, best_producer, arena.random.choice([-1.0, 1.0], arena.shape))
+    return np.where(rank > arena.population / 2, far, near)[:, producers:]
+
+
+def _scout(arena: Arena, birds: Floats, losses: Floats) -> None:
+    count = max(round(SCOUTS * arena.population), 1)
+    scouts = arena.random.choice(arena.population, count, replace=False)
+    at, loss = birds[:, scouts], losses[:, scouts]
+    worst = pick(birds, losses.argmax(axis=1)[:, None])
+    lead = np.nan_to_num(loss) - np.nan_to_num(losses.max(axis=1, keepdims=True))
+    moves = np.where(
+        (loss > losses.min(axis=1, keepdims=True))[..., None],
+        flee_to_best(at, arena.leader, arena.random.standard_normal(at.shape[1:])),
+        flee_from_worst(at, worst, arena.random.uniform(-1, 1, (count, 1)), lead[..., None]),
+    )
+    birds[:, scouts], losses[:, scouts] = keep_better((at, loss), arena.visit(moves))

@@ -1,0 +1,90 @@
+import subprocess
+import sys
+
+import pytest
+
+from ingest.errors import InputError
+from ingest.regions import city_name, district_name, find_region, split_region
+
+KNOWN = [
+    ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"), ("长春", "朝阳"), ("朝阳", ""), ("成都", ""), ("承德", ""),
+    ("承德", "承德县"), ("承德", "承德"), ("吉林", ""), ("台州", ""), ("泰州", ""), ("New York, NY", ""),
+    ("厦门", "思明"), ("厦门", "湖里"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("北 京", "北京"), ("秦　皇　岛", "秦皇岛"), ("襄樊", "襄阳"), ("襄樊市", "襄阳"), ("大理市", "大理"),
+        ("大理白族自治州", "大理"), ("延边州", "延边"), ("锡林郭勒盟", "锡林郭勒"), ("喀什地区", "喀什"),
+        ("Beijing", "北京"), ("XI'AN", "西安"), ("Chongqing City", "重庆"), ("Harbin", "哈尔滨"),
+        ("Suzhou", "苏州"), ("Fuzhou", "福州"), ("Taizhou", "Taizhou"), ("广州", "广州"), ("盐城市", "盐城"),
+        ("吉林市", "吉林"), ("吉林省", "吉林省"), ("Jilin Province", "吉林省"), ("河北省", "河北"),
+        ("宁夏回族自治区", "宁夏"), ("海南藏族自治州", "海南州"), ("中国", "全国"), ("承德县", "承德县"),
+        ("诸城市", "诸城"), ("一线城市", "一线城市"), (" New  York, NY", "New York, NY"), ("Kansas City", "Kansas City"),
+    ],
+)  # fmt: skip
+def test_a_city_has_one_spelling(written, name):
+    assert city_name(written) == name
+    assert city_name(name) == name
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("朝阳区", "朝阳"), ("浦东新区", "浦东"), ("长丰县", "长丰"), ("都江堰市", "都江堰"), ("东区", "东区"),
+        ("高新", "高新区"), ("经济开发区", "经济开发区"), ("承德县", "承德县"), ("Brooklyn", "Brooklyn"),
+    ],
+)  # fmt: skip
+def test_a_district_has_one_spelling(written, name):
+    assert district_name(written) == name
+    assert district_name(name) == name
+
+
+def test_a_full_address_is_split():
+    assert split_region("北京市朝阳区") == ("北京", "朝阳区")
+    assert split_region("广东省深圳市/南山") == ("深圳", "南山")
+    assert split_region("承德县") is None
+
+
+@pytest.mark.parametrize(
+    ("queries", "region"),
+    [
+        (["成都", "成都市", "chengdu", "Cheng Du"], ("成都", "")),
+        (["北京朝阳", "beijing chaoyang", "北京/朝阳区", "北京市朝阳区", "北京 朝阳"], ("北京", "朝阳")),
+        (["海淀区", "haidian"], ("北京", "海淀")),
+        (["朝阳市"], ("朝阳", "")),
+        (["承德", "承德市"], ("承德", "")),
+        (["承德县"], ("承德", "承德县")),
+        (["new york, ny"], ("New York, NY", "")),
+    ],
+)
+def test_finds_the_region_meant(queries, region):
+    assert {find_region(query, KNOWN) for query in queries} == {region}
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("朝阳", "朝阳市, 北京/朝阳, 长春/朝阳"),
+        ("chaoyang", "北京/朝阳, 朝阳市, 长春/朝阳"),
+        ("taizhou", "台州市, 泰州市"),
+        ("厦门", "厦门/思明, 厦门/湖里"),
+        ("chengdo", "nearest are: .*成都"),
+        ("城都", "nearest are: 成都"),
+        ("吉林省", "No stored region"),
+        ("", "No stored region"),
+    ],
+)
+def test_lists_the_choices_or_the_nearest(query, message):
+    with pytest.raises(InputError, match=message):
+        find_region(query, KNOWN)
+
+
+def test_plain_lookups_load_nothing_heavy():
+    code = (
+        "import sys; from ingest.regions import find_region; find_region('chengdu', [('成都', '')]);"
+        "sys.exit(bool({'pandas', 'pypinyin'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -41,6 +41,9 @@ class Model(BaseModel):
     uses_signals: ClassVar[bool] = False
     # What `search` finds, one name for each column.
     searched: ClassVar[tuple[str, ...]] = ()
+    # Intervals come from the errors at past origins: every `stride`-th month of the last `memory`.
+    stride: ClassVar[int] = 6
+    memory: ClassVar[int] = 24
 
     seed: int = 0
 

@@ -70,7 +70,7 @@ class Panel:
     def last_month(self) -> int:
         return self.first_month + int(self.prices.shape[1]) - 1
 
-    def take(self, rows: Ints | Bools) -> Self:
+    def take(self, rows: Ints | Bools | slice) -> Self:
         return replace(
             self,
             city=self.city[rows],

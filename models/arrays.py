@@ -1,0 +1,37 @@
+"""Row-wise statistics of arrays with missing values. NumPy's own loop over rows, or warn on empty ones."""
+
+import numpy as np
+
+from models.panel import Floats
+
+
+def quantile(values: Floats, share: float = 0.5) -> Floats:
+    """Along the last axis, ignoring NaN. NaN where there is nothing."""
+    if not values.shape[-1]:
+        return np.full(values.shape[:-1], np.nan)
+    place = share * np.maximum(np.isfinite(values).sum(axis=-1, keepdims=True) - 1, 0)
+    ordered = np.sort(values, axis=-1)
+    low, high = (np.take_along_axis(ordered, end(place).astype(int), -1) for end in (np.floor, np.ceil))
+    result: Floats = (low + (high - low) * (place % 1))[..., 0]
+    return result
+
+
+def shifted(values: Floats, months: int) -> Floats:
+    """Each column holds the one `months` earlier, or later if negative. NaN past the edge."""
+    result = np.full(values.shape, np.nan)
+    kept = max(values.shape[-1] - abs(months), 0)
+    if months >= 0:
+        result[..., months:] = values[..., :kept]
+    else:
+        result[..., :kept] = values[..., -months:]
+    return result
+
+
+def mean(values: Floats, weights: Floats | float = 1.0, axis: int | tuple[int, ...] = -1) -> Floats:
+    """Weighted, ignoring NaN. NaN where there is nothing."""
+    known = np.isfinite(values)
+    total = (known * weights).sum(axis=axis)
+    result: Floats = (np.where(known, values, 0) * weights).sum(axis=axis) / np.where(
+        total > 0, total, np.nan
+    )
+    return result

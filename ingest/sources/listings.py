@@ -1,0 +1,132 @@
+"""What the listing sites share: places, their batches, and the walk back through yearly pages."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ingest.batch import PRICE_COLUMNS, YUAN_PER_M2, Batch
+from ingest.regions import city_name, district_name
+from ingest.sources.cities import SURVEYED
+from ingest.sources.client import MissingPageError
+from ingest.sources.job import Job
+from ingest.sources.pages import WrongReplyError
+
+FIRST_YEAR = 2010
+EMPTY_YEARS_AT_START = 2
+SUBJECT = re.compile(r"([一-鿿]{2,15}?)(?:\d{4}年?)?(?:\d{1,2}月)?(?:最新|历史|历年)?(?:二手|新房)?房{1,2}价")
+
+# Yuan per square metre by market and month; None where the site shows the month without a figure.
+Prices = dict[tuple[str, str], float | None]
+
+
+@dataclass(frozen=True)
+class Place:
+    source: str
+    city: str
+    district: str = ""
+    # What the site calls the place in its addresses.
+    code: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.source}/{self.city}/{self.district}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.city} {self.district}".strip()
+
+    def batch(self, prices: Prices, *bookmarks: str, notes: tuple[str, ...] = ()) -> Batch:
+        rows = [
+            (self.city, self.district, market, month, "price", value, YUAN_PER_M2)
+            for (market, month), value in prices.items()
+            if value is not None
+        ]
+        frame = pd.DataFrame(rows, columns=PRICE_COLUMNS)
+        # A month's listings are on show while it runs, so its figure is out by its last day.
+        return Batch(self.source, "site", 0, frame, bookmarks=bookmarks, notes=notes)
+
+    def districts(self, codes: Iterable[tuple[str, str]]) -> list["Place"]:
+        """This city's districts among a page's links, given as names and codes."""
+        found: dict[str, Place] = {}
+        for name, code in codes:
+            name = name.removesuffix("房价")
+            if (
+                name not in ("市区", "全部", "不限", "其他", self.city)
+                and "周边" not in name
+                and code != self.code
+            ):
+                found.setdefault(district_name(name), replace(self, district=district_name(name), code=code))
+        return list(found.values())
+
+    def require_in(self, heading: str) -> None:
+        if (self.district[:2] or self.city) not in heading:
+            raise WrongReplyError(f"it is headed {heading[:40]!r}, so it is not about {self.name}")
+
+
+def not_covered(source: str, name: str) -> Batch:
+    return Batch(source, "site", 0, notes=(f"{source} has no prices for {name}.",))
+
+
+def require_year(prices: Prices, year: int) -> None:
+    if others := sorted({month[:4] for _, month in prices} - {str(year)}):
+        raise WrongReplyError(f"it is for {others[0]}, not {year}")
+
+
+def stalest_first(job: Job, places: Iterable[Place]) -> list[Place]:
+    """So that a site which blocks every run part-way still gives every place in turn."""
+    return sorted(places, key=lambda place: job.last_stamp(place.key)[0])
+
+
+def saved_place(source: str, heading: str, city: str | None) -> Place:
+    """The place that a saved page is about, from its heading and the city that the user named."""
+    found = SUBJECT.search(re.sub(r"\d{4}年(\d{1,2}月份?)?", "", heading))
+    if not found:
+        raise ValueError("its heading names no place")
+    subject = found[1]
+    surveyed = next((name for name in SURVEYED if subject.startswith(name)), None)
+    if (city := city_name(city) if city else surveyed) is None:
+        raise ValueError(f"{subject} may be a city or a district; name its city with --city")
+    if city_name(subject) == city:
+        return Place(source, city)
+    if subject.startswith(city) and len(subject) > len(city) + 1:
+        return Place(source, city, district_name(subject.removeprefix(city).removeprefix("市")))
+    if city in heading or (not surveyed and subject.endswith(("区", "县"))):
+        return Place(source, city, district_name(subject))
+    raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {city}")
+
+
+def past_years(
+    job: Job, places: list[Place], newest: int, read_year: Callable[[Place, int], Batch]
+) -> Iterator[Batch]:
+    """Read unread years first; then, once a month, those with gaps, which a site may have filled since."""
+    findings: dict[str, str] = {}
+    for rereading in (False, True):
+        for place in places:
+            empty_years = 0
+            for year in range(newest, FIRST_YEAR - 1, -1):
+                key = f"{place.key}/{year}"
+                month, finding = job.last_stamp(key)
+                is_due = not month or (rereading and finding != "whole" and month < job.month)
+                if is_due and key not in findings:
+                    if len(findings) >= job.settings.history_pages:
+                        note = f"{place.source} has more history, which the next run goes on with."
+                        yield place.batch({}, notes=(note,))
+                        return
+                    findings[key] = "empty"
+                    with job.past_bad_page():
+                        batch = _year_or_nothing(place, year, read_year)
+                        months = batch.prices["month"].nunique()
+                        findings[key] = {0: "empty", 12: "whole"}.get(months, "gaps")
+                        yield replace(batch, bookmarks=(job.stamp(key, findings[key]),))
+                empty_years = empty_years + 1 if findings.get(key, finding) == "empty" else 0
+                if empty_years == EMPTY_YEARS_AT_START:
+                    break
+
+
+def _year_or_nothing(place: Place, year: int, read_year: Callable[[Place, int], Batch]) -> Batch:
+    try:
+        return read_year(place, year)
+    except MissingPageError:
+        return place.batch({})

@@ -25,7 +25,7 @@ def correlate(series: Floats, signals: Floats) -> tuple[Floats, Floats]:
     `signals` is signal by form by lag by month, and a signal's forms and lags lack the same months.
     A constant gives NaN.
     """
-    x, y = _centred(signals), _centred(series)[:, None, None, None]
+    x, y = centred(signals), centred(series)[:, None, None, None]
     has_x = np.isfinite(signals[:, :1, :1]).astype(np.float64)
     # Series mostly start in the same few months, so a signal's own sums are taken once for each start.
     spans: dict[bytes, int] = {}
@@ -56,7 +56,7 @@ def chance(r: Floats, months: Floats, series: Floats, signals: Floats, lags: int
     return probability
 
 
-def _centred(values: Floats) -> Floats:
+def centred(values: Floats) -> Floats:
     """Less their mean, with 0 for a missing month and for rounding error."""
     known = np.isfinite(values)
     filled = np.where(known, values, 0)
@@ -70,7 +70,7 @@ def _spread(squares: Floats, total: Floats, count: Floats) -> Floats:
 
 
 def _autocorrelations(values: Floats) -> Floats:
-    centred = _centred(values)
-    products = [np.vecdot(centred[..., lag:], centred[..., :-lag]) for lag in range(1, MEMORY + 1)]
-    squares = np.vecdot(centred, centred)[..., None]
+    moves = centred(values)
+    products = [np.vecdot(moves[..., lag:], moves[..., :-lag]) for lag in range(1, MEMORY + 1)]
+    squares = np.vecdot(moves, moves)[..., None]
     return np.stack(products, axis=-1) / np.where(squares > 0, squares, 1)

@@ -1,0 +1,101 @@
+"""ARIMA(p, 1, q) on seasonally adjusted log prices, with the order and the drift chosen by AICc."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from statsmodels.tsa.statespace.sarimax import SARIMAX
+
+from models.panel import Floats
+from models.univariate import Univariate
+
+Order = tuple[int, int, int]  # p, q, and 1 if there is a drift
+
+HIGHEST_SEARCHED = 3
+
+
+@dataclass(frozen=True)
+class Arma:
+    """A fit to the monthly changes, less `drift` and in units of `scale`."""
+
+    drift: float
+    scale: float
+    coefficients: dict[str, float]
+    aicc: float
+    state: Any = None  # None for white noise, which leaves statsmodels nothing to fit
+
+    def changes(self, horizon: int) -> Floats:
+        swings = np.zeros(horizon) if self.state is None else self.state.forecast(horizon)
+        return self.drift + self.scale * swings
+
+
+def fit_arma(changes: Floats, order: Order) -> Arma:
+    p, q, drifts = order
+    count, unknowns = len(changes), p + q + drifts + 1
+    if count <= unknowns + 1:
+        raise ValueError(f"{count + 1} months are too few for ARIMA({p},1,{q})")
+    drift = float(changes.mean()) if drifts else 0.0
+    scale = max(float(np.sqrt(np.mean((changes - drift) ** 2))), 1e-8)
+    penalty = 2 * count * np.log(scale) + 2 * unknowns * count / (count - unknowns - 1)
+    if p + q == 0 or scale == 1e-8:
+        return Arma(drift, scale, {}, count * np.log(2 * np.pi * np.e) + penalty)
+    model = SARIMAX((changes - drift) / scale, order=(p, 0, q), concentrate_scale=True)
+    # statsmodels warns of poor starting values and slow convergence; AICc already counts both against a fit.
+    with warnings.catch_warnings(action="ignore"):
+        state = model.fit(disp=False, cov_type="none", low_memory=True, factr=1e10)
+    coefficients = dict(zip(model.param_names, state.params, strict=True))
+    return Arma(drift, scale, coefficients, penalty - 2 * state.llf, state)
+
+
+class Arima(Univariate):
+    shortest: ClassVar[int] = 8
+    searched: ClassVar[tuple[str, ...]] = ("p", "q", "drift")
+
+    p: int | None = Field(None, ge=0, le=12, description="Autoregressive terms; searched if unset.")
+    q: int | None = Field(None, ge=0, le=12, description="Moving-average terms; searched if unset.")
+    drift: bool | None = Field(None, description="Whether changes return to their mean or to zero.")
+
+    def _search(self, logs: Floats) -> Floats:
+        """Step to the best neighbouring order until none is better, as Hyndman and Khandakar (2008) do."""
+
+        @cache
+        def aicc(order: Order) -> float:
+            try:
+                return float(np.nan_to_num(fit_arma(np.diff(logs), order).aicc, nan=np.inf))
+            except ValueError:
+                return np.inf
+
+        order = (1 if self.p is None else self.p, self.q or 0, int(self.drift or 0))
+        while (best := min([order, *self._neighbours(order)], key=aicc)) != order:
+            order = best
+        return np.array(order, dtype=np.float64)
+
+    def _neighbours(self, order: Order) -> list[Order]:
+        p, q, drifts = order
+
+        def beside(value: int, fixed: int | None) -> list[int]:
+            return [n for n in (value - 1, value + 1) if fixed is None and 0 <= n <= HIGHEST_SEARCHED]
+
+        orders = [(n, q, drifts) for n in beside(p, self.p)] + [(p, n, drifts) for n in beside(q, self.q)]
+        return [*orders, (p, q, 1 - drifts)] if self.drift is None else orders
+
+    def _fit(self, logs: Floats, found: Floats) -> tuple[Order, Arma]:
+        p, q, drifts = map(int, self._search(logs) if np.isnan(found).any() else found)
+        return (p, q, drifts), fit_arma(np.diff(logs), (p, q, drifts))
+
+    def _extend(self, logs: Floats, found: Floats, horizon: int) -> Floats:
+        return self._fit(logs, found)[1].changes(horizon).cumsum()
+
+    def _tables(self, logs: Floats, found: Floats) -> dict[str, pd.DataFrame]:
+        (p, q, _), fit = self._fit(logs, found)
+        row = {
+            "order": f"({p},1,{q})",
+            "drift % a month": 100 * fit.drift,
+            **fit.coefficients,
+            "AICc": fit.aicc,
+        }
+        return {"ARIMA": pd.DataFrame([row])}

@@ -1,0 +1,1 @@
+"""Grey models and their Markov corrections, on many series at once."""

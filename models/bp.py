@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.bp_network import Training, outputs
+from models.bp_network import Network
 from models.examples import Examples, Learner, examples
 from models.model import Forecast
 from models.panel import Floats, Panel
@@ -19,13 +19,15 @@ MISS_GAIN = 1.1
 class Committee:
     """Each series' networks: `weights` is series by network by weight, and `says` sum to 1."""
 
+    network: Network
     weights: Floats
     says: Floats
     middle: Floats
     span: Floats
 
     def predict(self, inputs: Floats) -> Floats:
-        shares: Floats = np.vecdot(outputs(self.weights, inputs[:, None, None])[..., 0], self.says)
+        each = self.network.outputs(self.weights, inputs[:, None, None])[..., 0]
+        shares: Floats = np.vecdot(each, self.says)
         return self.middle + (shares - 0.5) * self.span
 
 
@@ -36,7 +38,11 @@ class Bp(Learner):
     epochs: int = Field(30, ge=1, le=10_000, description="The most Levenberg-Marquardt steps.")
     rate: float = Field(1.0, gt=0, le=100, description="The first step's bound, over the weights' length.")
     goal: float = Field(0.0, ge=0, description="Stop at this mean squared error of the 0-to-1 output.")
-    decay: float = Field(0.02, ge=0, le=1000, description="The penalty on the squared weights.")
+    decay: float = Field(0.2, ge=0, le=1000, description="The penalty on the squared weights.")
+
+    @property
+    def network(self) -> Network:
+        return Network(self.hidden, self.mirrored, self.epochs, self.rate, self.goal, self.decay)
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
         taught = examples(history, self, horizon)
@@ -47,7 +53,7 @@ class Bp(Learner):
         taught = examples(alone, self)
         committee = self._fit(taught, alone)
         inputs, targets = taught.of(0)
-        fits = committee.middle + (outputs(committee.weights[0], inputs) - 0.5) * committee.span
+        fits = committee.middle + (self.network.outputs(committee.weights[0], inputs) - 0.5) * committee.span
         networks = {
             "network": np.arange(len(fits)) + 1,
             "MSE": np.square(fits - targets).mean(axis=1),
@@ -72,21 +78,18 @@ class Bp(Learner):
             empty_slots = np.full((inputs.shape[1] - used) * self.hidden, used * self.hidden)
             weights.append(np.insert(networks, empty_slots, 0, axis=1))
             says.append(its_says)
-        return Committee(np.array(weights), np.array(says), middle, span)
-
-    def _training(self) -> Training:
-        return Training(self.hidden, self.epochs, self.rate, self.goal, self.decay)
+        return Committee(self.network, np.array(weights), np.array(says), middle, span)
 
     def _train(self, inputs: Floats, targets: Floats, points: float) -> tuple[Floats, Floats]:
         """One series' networks, and the say of each."""
-        weights = self._training().run(inputs, targets, np.ones(len(targets)), np.random.default_rng(self.seed))
+        weights = self.network.train(inputs, targets, np.ones(len(targets)), np.random.default_rng(self.seed))
         return weights[None], np.ones(1)
 
 
 class BpAdaboost(Bp):
     """Networks in turn, each heeding more the examples that those before it missed."""
 
-    networks: int = Field(10, ge=1, le=200, description="Rounds of boosting.")
+    networks: int = Field(20, ge=1, le=200, description="Rounds of boosting.")
     miss: float = Field(1.0, gt=0, description="A miss exceeds this many of the network's mean errors.")
     miss_points: float | None = Field(None, gt=0, description="A fixed threshold in place of `miss`.")
 
@@ -95,8 +98,8 @@ class BpAdaboost(Bp):
         importance = np.ones(len(targets))
         networks, says = [], []
         for _ in range(self.networks):
-            networks.append(self._training().run(inputs, targets, importance, random))
-            errors = points * np.abs(outputs(networks[-1], inputs) - targets)
+            networks.append(self.network.train(inputs, targets, importance, random))
+            errors = points * np.abs(self.network.outputs(networks[-1], inputs) - targets)
             missed = errors > (self.miss_points or self.miss * errors.mean())
             says.append(0.5 / np.exp((importance * missed).mean()))
             importance = np.where(missed, MISS_GAIN * importance, importance)

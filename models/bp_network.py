@@ -1,11 +1,12 @@
 """A network of one tanh layer and a logistic output, trained by MINPACK's Levenberg-Marquardt.
 
-Weights are one vector: the hidden units' input weights, their biases, their output weights, the output's bias.
+Weights are one vector: the hidden units' input weights, their output weights, then any biases.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from scipy.optimize import leastsq
 from scipy.special import expit
 
@@ -16,35 +17,44 @@ NUDGE = 1e-7  # the step of the finite differences
 TOLERANCE = 1e-3  # training ends when a step gains less than this share of the loss
 
 
-def outputs(weights: Floats, inputs: Floats) -> Floats:
-    """From 0 to 1, [..., example], for weights [..., weight] and inputs [..., example, input]."""
-    layers = weights[..., :-1].reshape(*weights.shape[:-1], inputs.shape[-1] + 2, -1)
-    units = np.tanh(inputs @ layers[..., :-2, :] + layers[..., -2:-1, :])
-    result: Floats = expit(np.matvec(units, layers[..., -1, :]) + weights[..., -1:])
-    return result
-
-
 class GoalReached(Exception):
     """The only way to stop MINPACK early. Its argument is the weights."""
 
 
 @dataclass(frozen=True)
-class Training:
+class Network:
+    """A mirrored network has no biases, so opposite inputs give outputs on opposite sides of a half."""
+
     hidden: int
+    mirrored: bool
     epochs: int
     rate: float
     goal: float
     decay: float
 
-    def run(self, inputs: Floats, targets: Floats, importance: Floats, random: np.random.Generator) -> Floats:
+    def outputs(self, weights: Floats, inputs: Floats) -> Floats:
+        """From 0 to 1, [..., example], for weights [..., weight] and inputs [..., example, input]."""
+        count, hidden = inputs.shape[-1], self.hidden
+        layers = weights[..., : (count + 1) * hidden].reshape(*weights.shape[:-1], count + 1, hidden)
+        sums = inputs @ layers[..., :-1, :]
+        if self.mirrored:
+            total = np.matvec(np.tanh(sums), layers[..., -1, :])
+        else:
+            units = np.tanh(sums + weights[..., None, -hidden - 1 : -1])
+            total = np.matvec(units, layers[..., -1, :]) + weights[..., -1:]
+        result: Floats = expit(total)
+        return result
+
+    def train(self, inputs: Floats, targets: Floats, importance: Floats, random: Generator) -> Floats:
         """Weights that minimise the errors' squares times `importance`, plus `decay` times their own."""
-        start = random.normal(0, FIRST_WEIGHTS, (inputs.shape[1] + 2) * self.hidden + 1)
+        biases = 0 if self.mirrored else self.hidden + 1
+        start = random.normal(0, FIRST_WEIGHTS, (inputs.shape[1] + 1) * self.hidden + biases)
         nudges = NUDGE * np.eye(len(start) + 1, len(start))
         scale, penalty = np.sqrt(importance), np.sqrt(self.decay)
 
         # The penalty's rows also give MINPACK as many residuals as weights, which it requires.
         def residuals(weights: Floats) -> Floats:
-            errors = scale * (outputs(weights, inputs) - targets)
+            errors = scale * (self.outputs(weights, inputs) - targets)
             return np.concatenate([errors, penalty * weights], axis=-1)
 
         def watched(weights: Floats) -> Floats:

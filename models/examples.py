@@ -35,13 +35,19 @@ class Learner(Screened):
     learn: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
     window: int = Field(120, ge=YEAR, le=600, description="The newest months learnt from.")
     max_signals: int = Field(3, ge=0, le=60, description="The strongest kept signals used.")
+    mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
+    fade: float = Field(0.95, gt=0, le=1, description="Each further month's change keeps this share.")
+
+    @property
+    def mirrored(self) -> bool:
+        return self.mirror and self.learn == "change"
 
 
 @dataclass(frozen=True)
 class Examples:
     """Series by month. `path` is the scaled changes or levels; it starts a year before `usable` does."""
 
-    learn: str
+    learner: Learner
     path: Floats
     usable: Bools
     unit: Floats  # what 1 in `path` stands for: a log change, or a share of the last price
@@ -58,17 +64,20 @@ class Examples:
     def limits(self) -> tuple[Floats, Floats]:
         """The range of each series' path. For changes it is centred on no change."""
         largest = np.abs(self.path).max(axis=1)
-        return (-largest if self.learn == "change" else np.zeros_like(largest)), largest
+        return (-largest if self.learner.learn == "change" else np.zeros_like(largest)), largest
 
     def roll(self, predict: Callable[[Floats], Floats]) -> Floats:
         """Log changes from the last price. `predict` maps [series, input] to the next month's path."""
-        path, limits = self.path[:, -YEAR:], self.limits
+        path, limits, learn = self.path[:, -YEAR:], self.limits, self.learner.learn
         for month in range(self.usable.shape[1], self.signals.shape[1]):
-            inputs = np.hstack([_own_inputs(path[:, -YEAR:], self.learn), self.signals[:, month]])
+            inputs = np.hstack([_own_inputs(path[:, -YEAR:], learn), self.signals[:, month]])
             path = np.column_stack([path, predict(inputs).clip(*limits)])
-        if self.learn == "change":
-            return path[:, YEAR:].cumsum(axis=1) * self.unit[:, None]
-        return np.log1p((path[:, YEAR:] - self.path[:, -1:]) * self.unit[:, None])
+        ahead = path[:, YEAR:]
+        if learn == "level":
+            return np.log1p((ahead - self.path[:, -1:]) * self.unit[:, None])
+        # Forecasts built on forecasts compound their errors, so each counts for less than the one before.
+        faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1])
+        return faded.cumsum(axis=1) * self.unit[:, None]
 
     def table(self, last_month: int, predict: Callable[[Floats], Floats]) -> pd.DataFrame:
         """A lone series' examples, and the model's fit to each."""
@@ -89,7 +98,7 @@ def examples(history: Panel, learner: Learner, horizon: int = 0) -> Examples:
     own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.learn)
     inputs = np.concatenate([own, signals[:, : learner.window]], axis=-1)
     names = [[*OWN_INPUTS[learner.learn], *labels] for labels in chosen]
-    return Examples(learner.learn, path, usable, unit, signals, inputs, names)
+    return Examples(learner, path, usable, unit, signals, inputs, names)
 
 
 def _changes(prices: Floats) -> tuple[Floats, Floats]:

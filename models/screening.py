@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, ConfigDict, Field
 
-from models.correlation import chance, correlate, newest
+from models.correlation import centred, chance, correlate, newest
 from models.model import Model
 from models.panel import NATIONAL, Bools, Floats, Ints, Panel
 
@@ -55,8 +55,8 @@ REASONS = {
     Verdict.KEPT: "leads the price by its {form}",
     Verdict.STALE: "stale: no recent figure",
     Verdict.SHORT: f"too short: under {FEWEST_MONTHS} months shared with the price, at every lag",
-    Verdict.CONSTANT: f"constant: unchanged for {IDLE_MONTHS} months or more",
-    Verdict.FLAT_PRICE: "the price has not varied",
+    Verdict.CONSTANT: f"constant: over the last {IDLE_MONTHS} months, or all that it shares with the price",
+    Verdict.FLAT_PRICE: "the price's change has not varied",
     Verdict.CHANCE: "no stronger than chance",
     Verdict.WEAK: "correlation with the price is under the threshold",
 }
@@ -146,11 +146,12 @@ def _judge(prices: Floats, values: Floats, rule: Rule) -> Selection:
     lag = size[series, signal, form].argmax(axis=-1)
 
     idle = newest(values, IDLE_MONTHS)
+    undefined = strongest.max(axis=-1) == 0
     faults = {
         Verdict.STALE: np.isnan(idle[:, -1]),
         Verdict.SHORT: months < FEWEST_MONTHS,
-        Verdict.CONSTANT: np.fmax.reduce(idle, axis=1) == np.fmin.reduce(idle, axis=1),
-        Verdict.FLAT_PRICE: strongest.max(axis=-1) == 0,
+        Verdict.FLAT_PRICE: undefined & ~centred(changes).any(axis=1, keepdims=True),
+        Verdict.CONSTANT: undefined | ~centred(idle).any(axis=1),
         failed: strength.max(axis=-1) <= bar,
     }
     verdict = np.select(list(faults.values()), list(faults), Verdict.KEPT)

@@ -27,15 +27,14 @@ class SupportVectors(Learner):
 
     kernel: Kernel = "rbf"
     degree: int = Field(3, ge=1, le=5, description="Of the polynomial kernel.")
-    coef0: float = Field(0.0, ge=-10, le=10, description="The polynomial and sigmoid kernels' constant.")
-    mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
+    coef0: float = Field(1.0, ge=-10, le=10, description="The polynomial and sigmoid kernels' constant.")
     tuner: TunerName | Literal["none"] = "ssa"
     c: float = Field(1.0, gt=0, le=1e6, description="C where there is no search.")
     gamma: float = Field(0.1, gt=0, le=1e6, description="Gamma where there is no search.")
     c_min: float = Field(0.1, gt=0, le=1e6)
-    c_max: float = Field(10.0, gt=0, le=1e6)
+    c_max: float = Field(3.0, gt=0, le=1e6)
     gamma_min: float = Field(0.01, gt=0, le=1e6)
-    gamma_max: float = Field(1.0, gt=0, le=1e6)
+    gamma_max: float = Field(0.3, gt=0, le=1e6)
     folds: int = Field(3, ge=1, le=10)
     population: int = Field(10, ge=2, le=1000)
     rounds: int = Field(10, ge=0, le=10_000)
@@ -50,10 +49,6 @@ class SupportVectors(Learner):
 
     @abstractmethod
     def machine(self) -> Machine: ...
-
-    @property
-    def mirrored(self) -> bool:
-        return self.mirror and self.learn == "change"
 
     def search(self, history: Panel) -> Floats:
         found = super().search(history)

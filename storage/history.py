@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from storage.frames import read_frame
 from storage.schema import levels, observations, series
 
+STANDING = series.c.withdrawn_with == 0
 OBSERVATION_KEY = ["series_id", "measure", "month"]
 
 
@@ -38,11 +39,11 @@ def known_by(connection: Connection, day: date, *where: ColumnElement[bool]) -> 
 
 def read_series(connection: Connection, *where: ColumnElement[bool]) -> pd.DataFrame:
     """The series, by id."""
-    return read_frame(connection, select(series).where(*where)).astype({"id": int}).set_index("id")
+    return read_frame(connection, select(series).where(STANDING, *where)).astype({"id": int}).set_index("id")
 
 
 def price_sources(connection: Connection) -> list[str]:
-    query = select(series.c.source).where(series.c.kind == "price").distinct()
+    query = select(series.c.source).where(STANDING, series.c.kind == "price").distinct()
     return sorted(connection.scalars(query))
 
 

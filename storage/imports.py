@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from storage import schema
 from storage.chain import rebuild_levels
+from storage.history import STANDING
 from storage.revisions import ConflictError
-from storage.schema import batches, findings, imports, observations, series
+from storage.schema import batches, findings, imports, observations, scores, series
 
 
 def begin_import(connection: Connection, file: str, now: str) -> int:
@@ -14,8 +14,13 @@ def begin_import(connection: Connection, file: str, now: str) -> int:
     ).scalar_one()
 
 
+def forget_import(connection: Connection, import_id: int) -> None:
+    """Drop the record of an import that brought nothing."""
+    connection.execute(delete(imports).where(imports.c.id == import_id))
+
+
 def withdraw(connection: Connection, import_id: int, now: str) -> int:
-    """Remove an import's figures and count them. What it had revised counts again; forecasts stay on record."""
+    """Remove and count an import's figures. What it revised counts again; forecasts stay on record."""
     standing = update(imports).where(imports.c.id == import_id, imports.c.withdrawn_at.is_(None))
     if not connection.execute(standing.values(withdrawn_at=now)).rowcount:
         raise ConflictError(
@@ -28,9 +33,8 @@ def withdraw(connection: Connection, import_id: int, now: str) -> int:
     removed = connection.execute(delete(observations).where(its_rows)).rowcount
     rebuild_levels(connection, chained)
 
-    emptied = select(series.c.id).where(~exists().where(observations.c.series_id == series.c.id))
-    for table in (findings, schema.scores):
-        connection.execute(delete(table).where(table.c.series_id.in_(emptied)))
-    never_forecast = ~exists().where(schema.fits.c.series_id == series.c.id)
-    connection.execute(delete(series).where(series.c.id.in_(emptied.correlate(None)), never_forecast))
+    emptied = STANDING & ~exists().where(observations.c.series_id == series.c.id)
+    connection.execute(update(series).where(emptied).values(withdrawn_with=import_id))
+    for table in (findings, scores):
+        connection.execute(delete(table).where(table.c.series_id.in_(select(series.c.id).where(~STANDING))))
     return removed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from storage import schema
 from storage.frames import insert_frame
@@ -39,8 +39,13 @@ def unchecked_sources(connection: Connection) -> list[str]:
     )
 
 
-def replace_findings(connection: Connection, source: str, findings: pd.DataFrame) -> None:
+def newest_batch(connection: Connection) -> int:
+    return connection.scalar(select(func.max(schema.batches.c.id))) or 0
+
+
+def replace_findings(connection: Connection, source: str, findings: pd.DataFrame, up_to_batch: int) -> None:
     its_series = select(schema.series.c.id).where(schema.series.c.source == source)
     connection.execute(delete(schema.findings).where(schema.findings.c.series_id.in_(its_series)))
     insert_frame(connection, schema.findings, findings)
-    connection.execute(update(schema.batches).where(schema.batches.c.source == source).values(checked=True))
+    seen = (schema.batches.c.source == source) & (schema.batches.c.id <= up_to_batch)
+    connection.execute(update(schema.batches).where(seen).values(checked=True))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, exists, insert, select
 
 from storage.chain import rebuild_levels
 from storage.frames import insert_frame, read_frame
@@ -72,6 +72,7 @@ def _store(connection: Connection, arrival: Arrival, figures: pd.DataFrame, **co
     months = as_dates(rows["month"], "M")
     rows["provisional"] = (months >= np.datetime64(arrival.today, "M")).astype(int)
     rows["known_on"] = _publication_days(rows, months, arrival)
+    _refuse_levels_beside_changes(connection, arrival.source, rows)
     held = _held(connection, rows)
 
     new = held["value"].isna()
@@ -118,6 +119,24 @@ def _series_ids(
         insert_frame(connection, series, found.loc[missing, list(wanted)].assign(source=source))
         found = with_ids()
     return found["id"].to_numpy(dtype=np.int64)[codes]
+
+
+def _refuse_levels_beside_changes(connection: Connection, source: str, rows: pd.DataFrame) -> None:
+    """A series is published as levels or chained from changes. Both at once would be two scales."""
+    is_level = rows["measure"] == "price"
+    for arriving, others in ((is_level, ["mom", "yoy"]), (rows["measure"].isin(["mom", "yoy"]), ["price"])):
+        if not arriving.any():
+            continue
+        ids = rows.loc[arriving, "series_id"]
+        other_way = exists().where(
+            observations.c.series_id == series.c.id, observations.c.measure.in_(others)
+        )
+        stored = read_series(connection, series.c.id.between(int(ids.min()), int(ids.max())), other_way)
+        for clash in stored[stored.index.isin(ids.unique())].itertuples():
+            raise ConflictError(
+                f"Source {source} holds {clash.city}{clash.district} as {' and '.join(others)} figures, "
+                "which these cannot continue. Store them under another --source."
+            )
 
 
 def _publication_days(

@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, text, update
 
-from storage.schema import bookmarks, collections, runs
+from storage.history import STANDING
+from storage.schema import bookmarks, collections, fits, runs, series
 
 
 def begin_run(connection: Connection, **details: object) -> int:
@@ -30,9 +31,7 @@ def claim_killed(connection: Connection, now: str) -> dict[int, str]:
     mark_killed(connection)
     untold = update(runs).where(runs.c.status == "killed", runs.c.finished_at.is_(None))
     return dict(
-        connection.execute(untold.values(finished_at=now).returning(runs.c.id, runs.c.flow_run_id))
-        .tuples()
-        .all()
+        connection.execute(untold.values(finished_at=now).returning(runs.c.id, runs.c.flow_run_id)).all()
     )
 
 
@@ -50,6 +49,31 @@ def last_read(connection: Connection, source: str) -> date | None:
     succeeded = (collections.c.source == source) & collections.c.status.in_(["ok", "stale"])
     time = connection.scalar(select(func.max(collections.c.finished_at)).where(succeeded))
     return date.fromisoformat(time[:10]) if time else None
+
+
+def newest_month(connection: Connection, source: str) -> str | None:
+    query = text("SELECT newest_month FROM source_health WHERE source = :source")
+    return connection.execute(query, {"source": source}).scalar()
+
+
+def last_collection(connection: Connection) -> str | None:
+    """When any source last answered."""
+    answered = collections.c.status.in_(["ok", "stale"])
+    return connection.scalar(select(func.max(collections.c.finished_at)).where(answered))
+
+
+def price_months(connection: Connection) -> dict[str, str]:
+    """The newest finished month of each source of prices."""
+    query = text("SELECT source, MAX(month) FROM prices WHERE provisional = 0 GROUP BY source")
+    return dict(connection.execute(query).all())
+
+
+def newest_origins(connection: Connection) -> dict[str, str]:
+    """The newest month from which each source has been forecast."""
+    query = (
+        select(series.c.source, func.max(fits.c.origin)).join(fits).where(STANDING).group_by(series.c.source)
+    )
+    return dict(connection.execute(query).all())
 
 
 def read_bookmarks(connection: Connection, source: str) -> frozenset[str]:

@@ -42,7 +42,9 @@ series = Table(
     metadata,
     _id(),
     *_texts("source", *SERIES_KEY, "unit"),
-    UniqueConstraint("source", *SERIES_KEY, name="one_series"),
+    # Once a withdrawn import has emptied it, a series only carries its old forecasts, and its name is free.
+    Column("withdrawn_with", Integer, nullable=False, server_default="0"),
+    UniqueConstraint("source", *SERIES_KEY, "withdrawn_with", name="one_series"),
 )
 
 runs = Table(

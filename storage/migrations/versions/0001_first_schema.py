@@ -109,7 +109,7 @@ VIEWS = {
                     WHERE b.source = n.source)) AS last_success,
                failed.message AS last_error, failed.finished_at AS last_error_at,
                COALESCE(newest.status, 'imported') AS status, newest.message
-        FROM (SELECT source FROM series UNION SELECT source FROM collections) n
+        FROM (SELECT source FROM series WHERE withdrawn_with = 0 UNION SELECT source FROM collections) n
         LEFT JOIN collections newest ON newest.source = n.source AND newest.run_id = (
             SELECT MAX(c.run_id) FROM collections c WHERE c.source = n.source)
         LEFT JOIN collections failed ON failed.source = n.source AND failed.run_id = (
@@ -159,8 +159,11 @@ def upgrade() -> None:
         sa.Column("market", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("unit", sa.Text(), nullable=False),
+        sa.Column("withdrawn_with", sa.Integer(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("source", "kind", "city", "district", "market", "name", name="one_series"),
+        sa.UniqueConstraint(
+            "source", "kind", "city", "district", "market", "name", "withdrawn_with", name="one_series"
+        ),
     )
     op.create_table(
         "batches",

@@ -1,0 +1,59 @@
+"""Prints why a region's forecast is what it is."""
+
+from contextlib import closing
+
+import numpy as np
+from sqlalchemy import Connection, text
+
+from flows.forecasting import chosen_models, chosen_regions
+from flows.panels import load_panel
+from flows.settings import Settings, home
+from flows.terminal import print_frame, print_table, say
+from models.outlook import explain
+from models.panel import month_name
+from models.workbench import Workbench
+from storage.cache import Cache
+from storage.database import reading
+from storage.history import read_series
+from storage.schema import series
+
+OF_NEWEST_RUN = "series_id = :id AND run_id = (SELECT run_id FROM latest_runs WHERE series_id = :id)"
+STORED = {
+    "Signals screened in the newest run": f"""
+        SELECT name, region, lag, price_correlation, change_correlation,
+               CASE kept WHEN 1 THEN 'kept' ELSE reason END AS verdict
+        FROM selected_features WHERE {OF_NEWEST_RUN}
+        ORDER BY kept DESC, COALESCE(ABS(change_correlation), 0) DESC LIMIT 15""",
+    "Backtest error with and without signals": f"""
+        SELECT origins, error_with, error_without, weight FROM signal_evidence WHERE {OF_NEWEST_RUN}""",
+}
+
+
+def print_explanation(settings: Settings, region: str, model_name: str) -> None:
+    model = chosen_models(settings, [model_name])[model_name]
+    with reading(settings.database()) as connection, closing(Cache(home() / "cache.db")) as cache:
+        [(city, district)] = chosen_regions(connection, [region])
+        there = read_series(
+            connection, series.c.kind == "price", series.c.city == city, series.c.district == district
+        )
+        for source in sorted(set(there["source"])):
+            stored = load_panel(connection, source, settings.now().date())
+            if stored is None:
+                continue
+            for row in np.flatnonzero(np.isin(stored.ids, there.index)):
+                name = " ".join(filter(None, [city, district, stored.panel.market[row]]))
+                say(
+                    f"{name} ({source}): {model_name} from {month_name(stored.origins[row])}\n",
+                    "bold underline",
+                )
+                print_table("Settings", ["name", "value"], ((key, str(value)) for key, value in model))
+                for title, table in explain(stored.panel, int(row), model, Workbench(cache)).items():
+                    print_frame(title, table)
+                _print_stored(connection, int(stored.ids[row]))
+
+
+def _print_stored(connection: Connection, series_id: int) -> None:
+    for title, query in STORED.items():
+        result = connection.execute(text(query), {"id": series_id})
+        if rows := result.all():
+            print_table(title, list(result.keys()), rows)

@@ -1,0 +1,54 @@
+"""What is late, worked out from our own tables: Prefect forgets the runs that it missed."""
+
+from datetime import date, datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from sqlalchemy import Connection
+
+from flows.settings import Settings
+from ingest.errors import InputError
+from storage.runs import last_collection, newest_origins, price_months
+
+# A month's figures are out by the end of the next, so the newest is never more than two months old.
+OLDEST_FRESH_MONTHS = 2
+
+
+def months_before(day: date, count: int) -> str:
+    year, month = divmod(day.year * 12 + day.month - 1 - count, 12)
+    return f"{year}-{month + 1:02}"
+
+
+def is_stale(newest_month: str, today: date) -> bool:
+    return newest_month < months_before(today, OLDEST_FRESH_MONTHS)
+
+
+def last_due(cron: str, settings: Settings) -> datetime:
+    now = settings.now().astimezone(ZoneInfo(settings.schedule.timezone))
+    return next(CronSim(cron, now, reverse=True))
+
+
+def check_schedule(settings: Settings) -> None:
+    for name in ("collect", "refit"):
+        try:
+            last_due(getattr(settings.schedule, name), settings)
+        except (CronSimError, StopIteration) as error:
+            raise InputError(
+                f"Setting schedule.{name} is no cron schedule, such as '0 11 20 * *'. {error}"
+            ) from None
+        except (ZoneInfoNotFoundError, ValueError):
+            raise InputError("Setting schedule.timezone is no time zone, such as Asia/Shanghai.") from None
+
+
+def collection_overdue(connection: Connection, settings: Settings) -> bool:
+    last = last_collection(connection)
+    return last is None or datetime.fromisoformat(last) < last_due(settings.schedule.collect, settings)
+
+
+def refit_overdue(connection: Connection, settings: Settings) -> bool:
+    """Whether a source holds a month that the last scheduled refit should have covered, and has not."""
+    due = months_before(last_due(settings.schedule.refit, settings), 1)
+    origins = newest_origins(connection)
+    return any(
+        origins.get(source, "") < min(month, due) for source, month in price_months(connection).items()
+    )

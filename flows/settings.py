@@ -1,0 +1,125 @@
+"""Settings: `fangjia.toml` in the home folder, overridden by FANGJIA_* environment variables."""
+
+import os
+import tomllib
+from datetime import date, datetime, timedelta, timezone
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from sqlalchemy import URL, Engine
+
+from ingest.errors import InputError
+from ingest.sources.settings import CollectSettings
+from storage.database import open_database
+
+BEIJING = timezone(timedelta(hours=8))
+
+
+class Schedule(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    collect: str = Field("30 10 * * *", description="When to collect, in cron notation.")
+    refit: str = Field("0 11 20 * *", description="When to refit: after the official release.")
+    timezone: str = Field("Asia/Shanghai", description="The time zone of both schedules.")
+    port: int = Field(4200, ge=0, le=65535, description="The Prefect server's port; 0 takes any free one.")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FANGJIA_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True, extra="forbid"
+    )
+
+    models: tuple[str, ...] = Field(
+        ("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended"),
+        description="The models of the monthly run. It always includes recommended.",
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="The seed of every random search.")
+    language: Literal["en", "zh"] = Field("en", description="The report's labels: en or zh.")
+    workers: int = Field(0, ge=0, le=512, description="Processes for fitting; 0 uses every core.")
+    dask_address: str = Field("", description="A Dask scheduler to fit on, such as tcp://10.0.0.5:8786.")
+    database_url: SecretStr = Field(
+        SecretStr(""), description="A postgresql:// URL, in place of fangjia.db in the home folder."
+    )
+    webhook_url: SecretStr = Field(SecretStr(""), description="Where to post a failed or partial run.")
+    webhook_format: Literal["json", "dingtalk", "wecom", "feishu"] = Field(
+        "json", description="The webhook's kind: json (Slack too), dingtalk, wecom or feishu."
+    )
+    today: date | None = Field(None, description="A day to act as today, for replaying the past.")
+    model_settings: dict[str, Any] = Field(
+        {}, description='What `--set` takes, such as { window = 24, svr.tuner = "pso" }.'
+    )
+    schedule: Schedule = Schedule()
+    collect: CollectSettings = CollectSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    def now(self) -> datetime:
+        now = datetime.now(BEIJING).replace(microsecond=0)
+        return datetime.combine(self.today or now.date(), now.timetz())
+
+    def database(self) -> Engine:
+        home().mkdir(parents=True, exist_ok=True)
+        local = URL.create("sqlite", database=str(home() / "fangjia.db"))
+        return open_database(self.database_url.get_secret_value() or local)
+
+    def for_models(self) -> dict[str, object]:
+        """The models' settings under the names that `--set` uses."""
+        flat: dict[str, object] = {"seed": self.seed}
+        for key, value in self.model_settings.items():
+            flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        return flat
+
+
+def home() -> Path:
+    return Path(os.environ.get("FANGJIA_HOME") or "~/.fangjia").expanduser().absolute()
+
+
+def settings_path() -> Path:
+    return home() / "fangjia.toml"
+
+
+def load_settings() -> Settings:
+    path = settings_path()
+    try:
+        return Settings(**tomllib.loads(path.read_text("utf-8-sig") if path.exists() else ""))
+    except ValidationError as error:
+        problems = " ".join(map(_describe, error.errors()))
+        raise InputError(f"{problems} Settings come from {path} and FANGJIA_* variables.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8, as TOML requires.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except ValueError as error:
+        raise InputError(f"A FANGJIA_* variable is unreadable; write lists as JSON: {error}.") from None
+
+
+def setting_names(table: type[BaseModel] = Settings, prefix: str = "") -> list[str]:
+    names = []
+    for name, field in table.model_fields.items():
+        names.append(prefix + name)
+        if isinstance(field.default, BaseModel):
+            names += setting_names(type(field.default), f"{prefix}{name}.")
+    return names
+
+
+def _describe(error: ErrorDetails) -> str:
+    name = ".".join(map(str, error["loc"]))
+    if error["type"] != "extra_forbidden":
+        return f"Setting {name}: {error['msg']}."
+    names = setting_names()
+    misplaced = [known for known in names if known.split(".")[-1] == error["loc"][-1]]
+    nearest = misplaced or get_close_matches(name, names, cutoff=0.3)
+    return f"There is no setting {name}. Nearest: {', '.join(nearest or names)}."

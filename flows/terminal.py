@@ -1,0 +1,81 @@
+"""Printing. Names come from outside, so nothing is read as markup and no control code gets through."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Item = TypeVar("Item")
+
+CONTROL_CODES = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Wide enough that a table sent to a pipe or a log is never folded.
+PIPE_WIDTH = 240
+
+
+def plain(text: str) -> str:
+    return CONTROL_CODES.sub("\ufffd", text)
+
+
+def _console(stderr: bool) -> Console:
+    on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, width=None if on_terminal else PIPE_WIDTH, highlight=False)
+
+
+def say(text: str = "", style: str = "") -> None:
+    """Print a result."""
+    _console(stderr=False).print(Text(plain(text), style), soft_wrap=True)
+
+
+def note(text: str, style: str = "dim") -> None:
+    """Print progress or an error, apart from the results."""
+    _console(stderr=True).print(Text(plain(text), style), soft_wrap=True)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [list(row) for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(header):
+        numeric = any(isinstance(row[index], int | float) for row in cells)
+        table.add_column(Text(plain(str(name))), justify="right" if numeric else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*(Text(plain(_cell(value))) for value in row))
+    say(title, "bold")
+    _console(stderr=False).print(table)
+    say()
+
+
+def print_frame(title: str, frame: "pd.DataFrame") -> None:
+    unlabelled = frame.index.names == [None] and frame.index.equals(frame.reset_index().index)
+    table = (
+        frame if unlabelled else frame.rename_axis([name or "" for name in frame.index.names]).reset_index()
+    )
+    print_table(title, list(map(str, table)), table.itertuples(index=False))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if value != value else f"{value:,.3f}" if abs(value) >= 10 else f"{value:.4f}"
+    return "" if value is None else str(value)
+
+
+def with_progress(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    from rich.markup import escape
+    from rich.progress import track
+
+    console = _console(stderr=True)
+    yield from track(
+        items,
+        escape(plain(description)),
+        total,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )

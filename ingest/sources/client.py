@@ -61,7 +61,7 @@ class Client:
         self._transport.close()
 
     def read(self, path: str, parse: Callable[[str], T], query: Mapping[str, object] | None = None) -> T:
-        """Fetch a page and parse it. A ValueError from `parse` means that the page is not what it should be."""
+        """Fetch a page and parse it. `parse` raises ValueError if the page is not what it should be."""
         url = self._base + path + (f"?{urlencode(query)}" if query else "")
         reply = self._follow(url, self._fetch_page)
         self._check_status(reply)
@@ -109,7 +109,7 @@ class Client:
         return reply
 
     def _fetch(self, url: str, headers: Mapping[str, str]) -> Reply:
-        """Retry is driven from here, not the adapter, so that retries keep the pace and cover the body too."""
+        """Retries run here, not in the adapter, so that they keep the pace and cover the body too."""
         retry = self._retry
         while True:
             try:

@@ -14,6 +14,7 @@ from ingest.sources.job import Job
 from ingest.sources.listings import (
     Place,
     Prices,
+    must_give_prices,
     not_covered,
     past_years,
     require_year,
@@ -36,6 +37,7 @@ PRICE_HEADERS = {
 }
 
 
+@must_give_prices
 def collect(job: Job) -> Iterator[Batch]:
     with closing(Client("gotohui", job.settings)) as client:
         ids = _city_ids(job, client)
@@ -109,8 +111,8 @@ def _heading(page: BeautifulSoup) -> str:
 
 def _prices(page: BeautifulSoup, asked_year: int | None) -> Prices:
     """The table of months, whose columns vary. Old year pages name the year only in their heading."""
-    named = re.search(r"20\d\d", _heading(page))
-    year = named[0] if named else asked_year
+    named = re.findall(r"20\d\d", _heading(page))
+    year = named[0] if named and str(asked_year) not in named else asked_year
     for table in page.find_all("table"):
         rows = [[text_of(cell) for cell in row.find_all(["th", "td"])] for row in table.find_all("tr")]
         header = rows[0] if rows else []

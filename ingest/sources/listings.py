@@ -1,24 +1,28 @@
 """What the listing sites share: places, their batches, and the walk back through yearly pages."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import wraps
 
 import pandas as pd
 
 from ingest.batch import PRICE_COLUMNS, YUAN_PER_M2, Batch
-from ingest.regions import city_name, district_name
-from ingest.sources.cities import SURVEYED
+from ingest.errors import SourceError
+from ingest.regions import city_name, district_name, split_region
 from ingest.sources.client import MissingPageError
 from ingest.sources.job import Job
 from ingest.sources.pages import WrongReplyError
 
 FIRST_YEAR = 2010
 EMPTY_YEARS_AT_START = 2
+NOT_DISTRICTS = ("市区", "全部", "不限", "其他")
 SUBJECT = re.compile(r"([一-鿿]{2,15}?)(?:\d{4}年?)?(?:\d{1,2}月)?(?:最新|历史|历年)?(?:二手|新房)?房{1,2}价")
 
 # Yuan per square metre by market and month; None where the site shows the month without a figure.
 Prices = dict[tuple[str, str], float | None]
+Collect = Callable[[Job], Iterator[Batch]]
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,18 @@ class Place:
 
     def districts(self, codes: Iterable[tuple[str, str]]) -> list["Place"]:
         """This city's districts among a page's links, given as names and codes."""
-        found: dict[str, Place] = {}
-        for name, code in codes:
-            name = name.removesuffix("房价")
-            if (
-                name not in ("市区", "全部", "不限", "其他", self.city)
-                and "周边" not in name
-                and code != self.code
-            ):
-                found.setdefault(district_name(name), replace(self, district=district_name(name), code=code))
-        return list(found.values())
+        names: dict[str, str] = {}
+        for text, code in codes:
+            if (name := text.removesuffix("房价")) not in (*NOT_DISTRICTS, self.city) and "周边" not in name:
+                names.setdefault(name, code)
+        by_code = {code: name for name, code in reversed(names.items())}
+        # 宣化区 and 宣化县 keep their suffixes, or they would be one series.
+        uses = Counter(map(district_name, by_code.values()))
+        return [
+            replace(self, district=name if uses[district_name(name)] > 1 else district_name(name), code=code)
+            for code, name in reversed(by_code.items())
+            if code != self.code
+        ]
 
     def require_in(self, heading: str) -> None:
         if (self.district[:2] or self.city) not in heading:
@@ -67,6 +73,21 @@ class Place:
 
 def not_covered(source: str, name: str) -> Batch:
     return Batch(source, "site", 0, notes=(f"{source} has no prices for {name}.",))
+
+
+def must_give_prices(collect: Collect) -> Collect:
+    """One place without prices is worth a note. None with any is a failure."""
+
+    @wraps(collect)
+    def checked(job: Job) -> Iterator[Batch]:
+        is_empty = True
+        for batch in collect(job):
+            is_empty &= batch.prices.empty
+            yield batch
+        if is_empty and not job.failures:
+            raise SourceError(f"The site has no prices for {'、'.join(job.cities)}. Check collect.cities.")
+
+    return checked
 
 
 def require_year(prices: Prices, year: int) -> None:
@@ -85,16 +106,17 @@ def saved_place(source: str, heading: str, city: str | None) -> Place:
     if not found:
         raise ValueError("its heading names no place")
     subject = found[1]
-    surveyed = next((name for name in SURVEYED if subject.startswith(name)), None)
-    if (city := city_name(city) if city else surveyed) is None:
+    asked = city_name(city) if city else None
+    named, district = split_region(subject) or (None, subject)
+    if asked == city_name(subject):
+        return Place(source, city_name(subject))
+    if named and asked in (None, named):
+        return Place(source, named, district_name(district))
+    if asked is None:
         raise ValueError(f"{subject} may be a city or a district; name its city with --city")
-    if city_name(subject) == city:
-        return Place(source, city)
-    if subject.startswith(city) and len(subject) > len(city) + 1:
-        return Place(source, city, district_name(subject.removeprefix(city).removeprefix("市")))
-    if city in heading or (not surveyed and subject.endswith(("区", "县"))):
-        return Place(source, city, district_name(subject))
-    raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {city}")
+    if asked in heading or not named:
+        return Place(source, asked, district_name(subject.removeprefix(asked)))
+    raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {asked}")
 
 
 def past_years(
@@ -116,7 +138,7 @@ def past_years(
                         return
                     findings[key] = "empty"
                     with job.past_bad_page():
-                        batch = _year_or_nothing(place, year, read_year)
+                        batch = year_or_nothing(place, year, read_year)
                         months = batch.prices["month"].nunique()
                         findings[key] = {0: "empty", 12: "whole"}.get(months, "gaps")
                         yield replace(batch, bookmarks=(job.stamp(key, findings[key]),))
@@ -125,7 +147,7 @@ def past_years(
                     break
 
 
-def _year_or_nothing(place: Place, year: int, read_year: Callable[[Place, int], Batch]) -> Batch:
+def year_or_nothing(place: Place, year: int, read_year: Callable[[Place, int], Batch]) -> Batch:
     try:
         return read_year(place, year)
     except MissingPageError:

@@ -9,12 +9,11 @@ from urllib.parse import urljoin, urlsplit
 from lxml import etree
 
 from ingest.regions import city_name
-from ingest.sources.pages import WrongReplyError, add_months, month_in, require_whole, soup_of
+from ingest.sources.pages import DAY, WrongReplyError, add_months, day_in, month_in, require_whole, soup_of
 
 LIST_PATH = "/sj/zxfb/"
 TITLE = re.compile(r"\d{4}年\d{1,2}月份?70个大中城市.{0,40}住宅销售价格变动情况")
 CAPTION = re.compile(r"附?表\d+[:：]?")
-DAY = re.compile(r"(20\d\d)[-/年](\d\d?)[-/月](\d\d?)")
 MARKETS = {"新建商品住宅": "new", "二手住宅": "resale"}
 MEASURES = {"环比": "mom", "同比": "yoy"}
 
@@ -118,5 +117,5 @@ def _published(html: str, month: str) -> date | None:
     """The first date on the page on which this month's release can have come out."""
     for found in DAY.finditer(html, 0, html.rfind("</table>")):
         if month_in(found[0]) == add_months(month, 1) and 10 <= int(found[3]) <= 28:
-            return date(*map(int, found.groups()))
+            return day_in(found[0])
     return None

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from pydantic import ValidationError
 
 MONTH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-./年](1[0-2]|0?[1-9])(?!\d)")
+DAY = re.compile(MONTH.pattern + r"[-./月](\d\d?)")
 PRICE = re.compile(r"(\d{1,9}(?:\.\d+)?)(万)?(?:元(?:/(?:㎡|m²|m2|平米|平方米))?)?")
 BLANK = re.compile(r"[-—–]*(?:元/.+)?|暂无.*")
 
@@ -61,6 +62,12 @@ def month_in(text: str) -> str:
     if not (found := MONTH.search(text)):
         raise ValueError(f"{text[:40]!r} names no month")
     return f"{found[1]}-{int(found[2]):02d}"
+
+
+def day_in(text: str) -> date:
+    if not (found := DAY.search(text)):
+        raise ValueError(f"{text[:40]!r} names no day")
+    return date(*map(int, found.groups()))
 
 
 def month_of(day: date) -> str:

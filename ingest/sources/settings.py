@@ -45,6 +45,7 @@ class CollectSettings(BaseModel):
     )
     cities: tuple[Name, ...] = Field(
         default=LARGEST_CITIES,
+        min_length=1,
         description="Cities whose listing prices are collected. The official index always covers all 70.",
     )
     districts: bool = Field(default=True, description="Whether the cities' districts are collected too.")
@@ -75,7 +76,7 @@ class CollectSettings(BaseModel):
         default=("全国", *LARGEST_CITIES),
         description="全国, any of the 70 cities, or another area with its Baidu code, as 苏州:126.",
     )
-    baidu_budget: int = Field(default=60, ge=2, description="Most calls to Baidu in one run.")
+    baidu_budget: int = Field(default=60, ge=4, description="Most calls to Baidu in one run.")
 
     def url(self, site: SourceName) -> str:
         return self.urls.get(site, SITE_URLS[site])

@@ -5,11 +5,11 @@ import re
 
 from pypinyin import lazy_pinyin
 
+from ingest.sources.anjuke import SHORT_SLUGS
 from ingest.sources.gotohui import CITY_IDS
 from tests.standins.replies import NOT_FOUND, as_json, chinese, page, table
 
 MARKETS = ("resale", "new")
-ANJUKE_SLUGS = {"西安": "xa", "石家庄": "sjz"}
 
 
 def _pinyin(name):
@@ -72,7 +72,7 @@ def _old_gotohui(prices, year):
 
 
 def anjuke(site, path, query):
-    cities = {ANJUKE_SLUGS.get(city) or _pinyin(city): city for city in site.cities}
+    cities = {SHORT_SLUGS.get(city) or _pinyin(city): city for city in site.cities}
     districts = {_pinyin(district): district for district in site.districts}
     if path == "/fangjia/":
         listed = ",".join(f'{{name:"{city}",url_mark:"{slug}"}}' for slug, city in cities.items())
@@ -103,7 +103,8 @@ def anjuke(site, path, query):
             f'{{title:"{title}",avgPrice:"{price or "-"}",monthChange:b}}' for title, price in prices.items()
         )
         others = f'[{{title:"{year}年1月房价",avgPrice:1234}}]'
-        state = f"{{infoList:{{cityName:a}},yearAreaData:{{yearList:[{entries}],otherCitiesInSameProvince:{others}}}}}"
+        lists = f"{{otherCitiesInSameProvince:{others},yearList:[{entries}]}}"
+        state = f"{{infoList:{{cityName:a}},yearAreaData:{lists}}}"
         body = _nuxt(state, city)
     return page(f"{year}年{city}{district}房价走势图 - 安居客", body)
 

@@ -45,7 +45,7 @@ Request = namedtuple("Request", "site path query headers")
 
 
 class StandIn(World):
-    """`faults[site]` is a name in FAULTS, "timeout", "cut", or a function of the request and the usual answer.
+    """`faults[site]` is a name in FAULTS, "timeout", "cut", or a function (request, usual answer).
 
     A fault spares robots.txt, unless it is "down". The nbs source calls two sites: "eastmoney" and "nbs".
     """

@@ -23,7 +23,7 @@ def label(number):
 
 @cache
 def _levels(seed, *key):
-    """A path with momentum, the same whatever the date, so that published figures never move by themselves."""
+    """A path with momentum, the same whatever the date, so that no figure moves by itself."""
     random = np.random.default_rng([seed, zlib.crc32(repr(key).encode())])
     shocks = random.normal(0.0003, 0.003, (LAST_YEAR - FIRST_YEAR) * 12)
     return np.exp(np.convolve(shocks, 0.75 ** np.arange(24))[: len(shocks)].cumsum())

@@ -1,0 +1,87 @@
+"""Anjuke (安居客): average asking prices of second-hand homes, a page for each year."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from pypinyin import lazy_pinyin
+
+from ingest.batch import Batch
+from ingest.regions import city_name
+from ingest.sources.anjuke_page import Page, read_page, read_slugs
+from ingest.sources.cities import SURVEYED
+from ingest.sources.client import Client
+from ingest.sources.job import Job
+from ingest.sources.listings import (
+    Place,
+    must_give_prices,
+    not_covered,
+    past_years,
+    require_year,
+    saved_place,
+    stalest_first,
+    year_or_nothing,
+)
+from ingest.sources.pages import WrongReplyError, add_months, title_of
+
+REVISABLE_MONTHS = 3
+# The other surveyed cities go by their pinyin. The rest are looked up in the site's own list.
+SHORT_SLUGS = {
+    "南昌": "nc", "厦门": "xm", "合肥": "hf", "哈尔滨": "heb", "太原": "ty", "宁波": "nb", "昆明": "km",
+    "沈阳": "sy", "石家庄": "sjz", "福州": "fz", "西安": "xa", "贵阳": "gy", "长春": "cc", "长沙": "cs",
+    "青岛": "qd", "烟台": "yt", "平顶山": "pingdingsha",
+}  # fmt: skip
+
+
+@must_give_prices
+def collect(job: Job) -> Iterator[Batch]:
+    recent_years = range(job.today.year, int(add_months(job.month, -REVISABLE_MONTHS)[:4]) - 1, -1)
+    with closing(Client("anjuke", job.settings)) as client:
+        slugs = {city: SHORT_SLUGS.get(city) or "".join(lazy_pinyin(city)) for city in SURVEYED}
+        if not set(job.cities) <= set(slugs):
+            with job.past_bad_page():
+                slugs |= client.read("/fangjia/", read_slugs)
+        yield from (not_covered("anjuke", city) for city in job.cities if city not in slugs)
+        cities = [Place("anjuke", city, code=slugs[city]) for city in job.cities if city in slugs]
+        districts: dict[Place, None] = {}
+
+        def read_year(place: Place, year: int) -> Batch:
+            path = f"/fangjia/{slugs[place.city]}{year}/" + (f"{place.code}/" if place.district else "")
+            page = client.read(path, lambda html: _checked(read_page(html), place, year))
+            if job.settings.districts and not place.district:
+                districts.update(dict.fromkeys(place.districts(page.districts)))
+            return place.batch(page.prices)
+
+        def read_recent(places: list[Place]) -> Iterator[Batch]:
+            for place in stalest_first(job, places):
+                for year in recent_years:
+                    with job.past_bad_page():
+                        batch = year_or_nothing(place, year, read_year)
+                        if batch.prices.empty:
+                            batch = not_covered("anjuke", f"{place.name} in {year}")
+                        yield replace(batch, bookmarks=(job.stamp(place.key),))
+
+        yield from read_recent(cities)
+        yield from read_recent(list(districts))
+        yield from past_years(job, [*cities, *districts], recent_years[-1] - 1, read_year)
+
+
+def read_saved(text: str, city: str | None) -> list[Batch] | None:
+    if "安居客" not in title_of(text) and not re.search(
+        "fjlist-box|listseo-item|yearAreaData|priceVOList", text
+    ):
+        return None
+    page = read_page(text)
+    if page.city and city and page.city != city_name(city):
+        raise WrongReplyError(f"it is about {page.city}, not {city}")
+    return [saved_place("anjuke", page.title or f"{page.city}房价", page.city or city).batch(page.prices)]
+
+
+def _checked(page: Page, place: Place, year: int) -> Page:
+    if page.city and page.city != place.city:
+        raise WrongReplyError(f"it is about {page.city}, not {place.city}")
+    if place.district or not page.city:
+        place.require_in(page.title)
+    require_year(page.prices, year)
+    return page

@@ -1,0 +1,104 @@
+"""The China Index Academy (中指研究院): the last 12 months of sample averages for 100 cities."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel, Field
+from pypinyin import lazy_pinyin
+
+from ingest.batch import Batch
+from ingest.regions import city_name
+from ingest.sources.client import Client, MissingPageError
+from ingest.sources.job import Job
+from ingest.sources.listings import Place, Prices, must_give_prices, not_covered, stalest_first
+from ingest.sources.pages import WrongReplyError, month_in, price_in, title_of
+
+STATE = re.compile(r"window\.__INITIAL_STATE__\s*=\s*")
+LISTS = {"resale": "/data/index/esfHouse.html", "new": "/data/index/newHouse.html"}
+UNIT = "元/平方米"
+
+
+class _Entry(BaseModel):
+    date: str
+    average: float | str | None
+    city: str = ""
+    unit: str = Field(alias="averageUnit", default=UNIT)
+
+
+class _Data(BaseModel):
+    cities: list[_Entry] | None = Field(alias="cityIndexInfo", default=None)
+    city: str | None = Field(alias="cityName", default=None)
+    resale: list[_Entry] | None = Field(alias="esfHouseChartData", default=None)
+    new: list[_Entry] | None = Field(alias="newHouseChartData", default=None)
+
+
+class _State(BaseModel):
+    data: _Data
+
+
+@must_give_prices
+def collect(job: Job) -> Iterator[Batch]:
+    with closing(Client("cih", job.settings)) as client:
+        covered = set()
+        for market, path in LISTS.items():
+            for place, prices in client.read(path, partial(_read_list, market)).items():
+                if place.city in job.cities:
+                    covered.add(place.city)
+                    yield place.batch(prices)
+        yield from (not_covered("cih", city) for city in job.cities if city not in covered)
+        # A city's own page is named by its pinyin. Without it, the lists still add a month each month.
+        for place in stalest_first(job, (Place("cih", city) for city in job.cities if city in covered)):
+            with job.past_bad_page(), suppress(MissingPageError):
+                path = f"/data/index/city/{''.join(lazy_pinyin(place.city))}.html"
+                batch = client.read(path, partial(_read_city, place.city))
+                yield replace(batch, bookmarks=(job.stamp(place.key),))
+
+
+def read_saved(text: str, city: str | None) -> list[Batch] | None:
+    if not STATE.search(text) or not re.search("cityIndexInfo|HouseChartData", text):
+        return None
+    if (data := _data(text)).resale or data.new:
+        return [_read_city(city and city_name(city), text)]
+    named = [
+        market
+        for market, word in (("resale", "二手"), ("new", "新[建房]"))
+        if re.search(word, title_of(text))
+    ]
+    if len(named) != 1 or "租" in title_of(text):
+        raise ValueError(
+            "its title does not show it to be of new or of second-hand homes; save a city's page"
+        )
+    return [place.batch(prices) for place, prices in _read_list(named[0], text).items()]
+
+
+def _data(html: str) -> _Data:
+    if not (found := STATE.search(html)):
+        raise ValueError("it has no data")
+    return _State.model_validate(json.JSONDecoder().raw_decode(html, found.end())[0]).data
+
+
+def _read_list(market: str, html: str) -> dict[Place, Prices]:
+    entries = _data(html).cities
+    if not entries or not all(entry.city for entry in entries):
+        raise WrongReplyError("it lists no cities")
+    return {Place("cih", city_name(entry.city)): _prices(market, [entry]) for entry in entries}
+
+
+def _read_city(asked: str | None, html: str) -> Batch:
+    data = _data(html)
+    if not data.city or not (data.resale or data.new):
+        raise WrongReplyError("it has no city's prices")
+    city = city_name(data.city)
+    if asked and city != asked:
+        raise WrongReplyError(f"it is about {city}, not {asked}")
+    return Place("cih", city).batch(_prices("resale", data.resale or []) | _prices("new", data.new or []))
+
+
+def _prices(market: str, entries: list[_Entry]) -> Prices:
+    if any(entry.unit != UNIT for entry in entries):
+        raise WrongReplyError(f"its figures are not in {UNIT}")
+    return {(market, month_in(entry.date)): price_in(entry.average) for entry in entries}

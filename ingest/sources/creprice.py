@@ -1,0 +1,161 @@
+"""creprice (中国房价行情): the last 13 months of asking prices for cities and districts."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel, Field
+
+from ingest.batch import Batch
+from ingest.regions import city_name, district_name, split_region
+from ingest.sources.client import Client
+from ingest.sources.job import Job
+from ingest.sources.listings import Place, must_give_prices, not_covered, stalest_first
+from ingest.sources.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of, title_of
+
+WHOLE_CITY = "allsq1"
+QUERY = {
+    "proptype": 11, "flag": 1, "type": "forsale", "based": "price", "dtype": "line", "sinceyear": 1,
+    "timeType": "month",
+}  # fmt: skip
+MARKETS = {"1": "resale", "3": "new"}
+
+
+class _Point(BaseModel):
+    month: str
+    # Not `value`, which stands beside it and is the site's far lower valuation.
+    data: float | str | None = None
+    count: int | None = None
+
+
+class _Chart(BaseModel):
+    name: str = Field(alias="chartsName")
+    unit: str
+    flag: str | int = "1"
+    rows: list[_Point]
+
+
+class _Charts(BaseModel):
+    is_allowed: bool = Field(alias="isAllow")
+    data: list[_Chart] | str | dict[str, object] | None = Field(default=None, union_mode="left_to_right")
+
+
+class _District(BaseModel):
+    city: str = Field(alias="cityName")
+    name: str = Field(alias="distName")
+    price: float | None = Field(alias="unitPrice", default=None)
+    count: int | None = Field(alias="priceCount", default=None)
+
+
+class _Ranking(BaseModel):
+    month: str
+    rows: list[_District]
+
+
+@must_give_prices
+def collect(job: Job) -> Iterator[Batch]:
+    with closing(Client("creprice", job.settings)) as client:
+        codes = client.read("/rank/citySel.html", _read_codes)
+        yield from (not_covered("creprice", city) for city in job.cities if city not in codes)
+        cities = [Place("creprice", city, code=codes[city]) for city in job.cities if city in codes]
+
+        def read_charts(places: list[Place]) -> Iterator[Batch]:
+            for place in stalest_first(job, places):
+                query = {"city": codes[place.city], "district": place.code if place.district else WHOLE_CITY}
+                with job.past_bad_page():
+                    batch = client.read(
+                        "/market/chartsdatanew.html", partial(_read_chart, place), query | QUERY
+                    )
+                    if batch.prices.empty:
+                        batch = not_covered("creprice", place.name)
+                    yield replace(batch, bookmarks=(job.stamp(place.key),))
+
+        yield from read_charts(cities)
+        districts: list[Place] = []
+        for city in cities if job.settings.districts else ():
+            with job.past_bad_page():
+                districts += client.read(f"/city/{city.code}.html", partial(_read_districts, city))
+        yield from read_charts(districts)
+
+
+def read_saved(text: str, city: str | None) -> list[Batch] | None:
+    if '"chartsName"' in text and '"isAllow"' in text:
+        return [_read_saved_chart(text, city)]
+    if '"distName"' in text and '"unitPrice"' in text:
+        ranking = _Ranking.model_validate_json(text)
+        rows = {Place("creprice", city_name(row.city), district_name(row.name)): row for row in ranking.rows}
+        points = {
+            place: _Point(month=ranking.month, data=row.price, count=row.count) for place, row in rows.items()
+        }
+        return [_batch(place, "resale", [point]) for place, point in points.items()]
+    if "房地产数据报告" in text and "房价为" in text:
+        return [_read_report(text)]
+    if re.search("citySel|creprice|中国房价行情", text) and text.lstrip().startswith("<"):
+        raise ValueError(
+            "this page holds no series; save a monthly report, or the reply of chartsdatanew.html"
+        )
+    return None
+
+
+def _read_codes(html: str) -> dict[str, str]:
+    codes = {city_name(name): code for name, code in links(soup_of(html), r"/city/(\w+)\.html")}
+    if not codes:
+        raise ValueError("it lists no cities")
+    return codes
+
+
+def _read_districts(city: Place, html: str) -> list[Place]:
+    found = city.districts(links(soup_of(html), rf"/district/(\w+)\.html\?city={city.code}\b"))
+    if not found and city.city not in title_of(html):
+        raise ValueError(f"it lists no districts of {city.city}")
+    return found
+
+
+def _read_chart(place: Place, text: str) -> Batch:
+    charts = _Charts.model_validate_json(text)
+    if not charts.is_allowed:
+        raise WrongReplyError("the site keeps these figures for paying users")
+    if charts.data and not isinstance(charts.data, list):
+        raise ValueError("its data is no list of series")
+    offered = next(
+        (chart for chart in charts.data or () if isinstance(chart, _Chart) and chart.name == "供给"), None
+    )
+    if offered is None or not offered.rows:
+        if place.district:
+            return place.batch({})
+        raise WrongReplyError(f"it has no asking prices for {place.name}")
+    if offered.unit != "元/㎡" or str(offered.flag) not in MARKETS:
+        raise WrongReplyError(
+            f"it holds figures in {offered.unit[:20]} that are not prices of homes for sale"
+        )
+    return _batch(place, MARKETS[str(offered.flag)], offered.rows)
+
+
+def _read_saved_chart(text: str, city: str | None) -> Batch:
+    if '"price_bar"' in text:
+        raise ValueError("it is a histogram of one month; save the reply for the line chart")
+    if not city:
+        raise ValueError("it does not name its place; name that with --city, as 泉州 or 泉州/丰泽")
+    name, district = split_region(city) or (city_name(city), "")
+    batch = _read_chart(Place("creprice", name, district_name(district)), text)
+    # Whenever the reply was saved, its last month was still running.
+    running = max(map(month_in, re.findall(r'"month":\s*"([^"]*)"', text)), default="")
+    return replace(batch, prices=batch.prices.assign(provisional=batch.prices["month"] == running))
+
+
+def _read_report(html: str) -> Batch:
+    page = soup_of(html)
+    heading = text_of(page.h1)
+    city = re.sub(r"\d{4}[年-]\d\d?月?份?|房地产数据报告|[()（）]", "", heading)
+    price = re.search(rf"{re.escape(city.removesuffix('市'))}市?房价为([\d,.]+万?)元", text_of(page))
+    if not city or not price:
+        raise ValueError("it does not give its city's price")
+    return Place("creprice", city_name(city)).batch({("resale", month_in(heading)): price_in(price[1])})
+
+
+def _batch(place: Place, market: str, points: list[_Point]) -> Batch:
+    batch = place.batch({(market, month_in(point.month)): price_in(point.data) for point in points})
+    counts = {month_in(point.month): point.count for point in points}
+    return replace(batch, prices=batch.prices.assign(samples=batch.prices["month"].map(counts)))

@@ -19,11 +19,9 @@ Rows = Sequence[Row[Any]]
 SIMULATED = "simulated"
 HEADER = ["month", "forecast", "change", "80% interval", "95% interval", "chance of fall"]
 
-# A withdrawn import leaves its series behind, empty.
 STORED = """
-    SELECT id, source, city, district, market FROM series s
-    WHERE kind = 'price' AND EXISTS (SELECT 1 FROM observations o WHERE o.series_id = s.id)
-    ORDER BY source, market"""
+    SELECT id, source, city, district, market FROM series
+    WHERE kind = 'price' AND withdrawn_with = 0 ORDER BY source, market"""
 FORECAST = "SELECT * FROM latest_forecasts WHERE series_id = :id ORDER BY horizon"
 REASON = (
     "SELECT reason FROM fits WHERE series_id = :id AND model = 'recommended' ORDER BY run_id DESC LIMIT 1"

@@ -14,7 +14,7 @@ HORIZONS = "(1, 3, 6, 12)"
 SERIES = """
     SELECT s.id, s.source, s.city, s.district, s.market, s.unit, r.run_id
     FROM series s JOIN latest_runs r ON r.series_id = s.id
-    WHERE EXISTS (SELECT 1 FROM observations o WHERE o.series_id = s.id) ORDER BY s.id"""
+    WHERE s.withdrawn_with = 0 ORDER BY s.id"""
 
 NEWEST_RUN = "SELECT id, started_at, version FROM runs WHERE id = (SELECT MAX(run_id) FROM latest_runs)"
 
@@ -50,14 +50,15 @@ PARTS = {
     ),
     "unfitted": _of_latest_run("fits", "model, reason", "AND status <> 'done'"),
     "scores": _of_latest_run(
-        "scores", "model, horizon, origins, error, naive_error, coverage80", f"AND horizon IN {HORIZONS}"
+        "scores", "model, horizon, origins AS count, error, naive_error AS naive, coverage80 AS coverage", f"AND horizon IN {HORIZONS}"
     ),
     "signals": _of_latest_run(
-        "features", "name, region, kind, lag, price_correlation, change_correlation, kept, reason"
+        "features", "name, region, kind, lag, price_correlation AS price_r, change_correlation AS change_r, kept, reason"
     ),
     "evidence": _of_latest_run("evidence", "origins, error_with, error_without, weight"),
     "record": f"""
-        SELECT series_id, horizon, forecasts, mape, naive_mape, CAST(coverage80 AS DOUBLE PRECISION)
+        SELECT series_id, horizon, forecasts AS count, mape AS error, naive_mape AS naive,
+               CAST(coverage80 AS DOUBLE PRECISION) AS coverage
         FROM track_record
         WHERE series_id BETWEEN :first AND :last AND model = 'recommended' AND horizon IN {HORIZONS}""",
     "warnings": """

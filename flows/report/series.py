@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from flows.report.queries import Rows
+from ingest.regions import _pinyin
 
 MOST_PAST_FORECASTS = 12
 MOST_SIGNALS = 12
@@ -34,8 +35,9 @@ def describe_series(series: Row[Any], parts: dict[str, Rows]) -> dict[str, Any]:
     history = _history(parts["prices"], current)
     described = {
         **series._asdict(),
+        "latin": " ".join(_pinyin(name) for name in (series.city, series.district) if not name.isascii()),
         **_prices(history),
-        "warnings": [tuple(row[1:]) for row in parts["warnings"][::-1][:MOST_WARNINGS]],
+        "warnings": _records(parts["warnings"][::-1][:MOST_WARNINGS]),
         "warningCount": len(parts["warnings"]),
     }
     if current is None or current.origin not in history.values:
@@ -70,7 +72,7 @@ def _forecasts(current: Row[Any], history: History, parts: dict[str, Rows]) -> d
         **{name: _scaled(values, scale) for name, values in zip(BANDS, bands, strict=True)},
         "pFall": _rounded(p_fall),
         "models": [(model, _scaled(path, scale)) for model, path in _paths(parts["models"]).items()],
-        "unfitted": [tuple(row[1:]) for row in parts["unfitted"]],
+        "unfitted": _records(parts["unfitted"]),
     }
 
 
@@ -95,13 +97,15 @@ def _past(earlier: Rows, history: History, parts: dict[str, Rows]) -> dict[str, 
 
 def _evidence(parts: dict[str, Rows]) -> dict[str, Any]:
     signals = sorted(
-        parts["signals"], key=lambda row: (-row.kept, -abs(row.change_correlation or 0), row.name)
+        parts["signals"], key=lambda row: (-row.kept, -abs(row.change_r or 0), row.name)
     )
     kept = sum(row.kept for row in signals)
     return {
-        "signals": [_rounded(row[1:]) for row in signals[: max(kept, MOST_SIGNALS)]],
+        "signals": _records(signals[: max(kept, MOST_SIGNALS)]),
         "signalCount": len(signals),
-        **{name: [_rounded(row[1:]) for row in parts[name]] for name in ("scores", "record", "evidence")},
+        "evidence": next(iter(_records(parts["evidence"])), None),
+        "scores": _records(parts["scores"]),
+        "record": _records(parts["record"]),
     }
 
 
@@ -127,3 +131,8 @@ def _scaled(prices: Iterable[float], scale: float) -> list[float | None]:
 
 def _rounded(values: Iterable[object]) -> list[object]:
     return [round(value, 4) if isinstance(value, float) else value for value in values]
+
+
+def _records(rows: Rows) -> list[dict[str, object]]:
+    names = rows[0]._fields[1:] if rows else ()
+    return [dict(zip(names, _rounded(row[1:]), strict=True)) for row in rows]

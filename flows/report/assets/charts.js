@@ -1,0 +1,88 @@
+// The Plotly charts.
+
+const INK = "#1b2430";
+const ACCENT = "#0f5c6e";
+const MODEL_COLOURS = ["#d98a1f", "#7a5ea8", "#4d9a5b", "#c5577f", "#5b9bd0", "#8c6239", "#9aa02c"];
+const RECENT_MONTHS = 18;
+
+// Plotly reads a few tags and links in any text that it is given.
+const asText = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+const asDates = (first, values) => monthsFrom(first, values.length).map((month) => `${isoMonth(month)}-01`);
+
+function line(name, first, values, style) {
+  return { name: asText(name), x: asDates(first, values), y: values, mode: "lines", line: style };
+}
+
+function publishedLine(series, from) {
+  const first = Math.max(from, series.start);
+  const values = series.prices.slice(first - series.start);
+  // A month between two gaps has no line to stand on.
+  const size = values.map((_, at) => (values[at - 1] || values[at + 1] ? 0 : 5));
+  const published = line(say("actual"), first, values, { color: INK, width: 2 });
+  return { ...published, mode: "lines+markers", marker: { size, opacity: 1, line: { width: 0 } } };
+}
+
+const pathLine = (series, name, path, style) => line(name, series.origin, [series.base, ...path], style);
+
+function band(series, level, opacity) {
+  const edge = (name) => ({ ...pathLine(series, say(`band${level}`), series[name + level], { width: 0 }), legendgroup: level });
+  const ranges = ["", ...series[`lo${level}`].map((low, at) => interval(series, level, at))];
+  return [
+    { ...edge("lo"), showlegend: false, hoverinfo: "skip" },
+    { ...edge("hi"), fill: "tonexty", fillcolor: `rgba(15, 92, 110, ${opacity})`, text: ranges, hovertemplate: "%{text}" },
+  ];
+}
+
+const interval = (series, level, at) =>
+  `${price(series, series[`lo${level}`][at])} – ${price(series, series[`hi${level}`][at])}`;
+
+function draw(chart, series, traces, hovermode = "x unified") {
+  const typical = series.base ?? series.prices.at(-1);
+  const monthCount = Math.max(...traces.map((trace) => trace.x.length));
+  const corner = { xref: "paper", yref: "paper", showarrow: false };
+  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 0, y: 1, yanchor: "bottom", xanchor: "left" };
+  const watermark = { ...corner, text: say("simulated"), x: 0.5, y: 0.5, opacity: 0.13, font: { size: 44 } };
+  const layout = {
+    font: { family: getComputedStyle(chart).fontFamily, size: 12, color: "#59636f" },
+    margin: { l: 2, r: 8, t: 22, b: 24 },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    xaxis: { type: "date", showgrid: false, linecolor: INK, ticks: "outside", tickangle: 0, nticks: chart.clientWidth < 600 ? 5 : 10, hoverformat: "%Y-%m", tickformat: monthCount > 90 ? "%Y" : "%Y-%m", dtick: monthCount > 90 ? `M${12 * Math.ceil((monthCount * 6) / chart.clientWidth)}` : undefined },
+    yaxis: { side: "right", gridcolor: "#e6e4de", zeroline: false, automargin: true, tickformat: ",~r", hoverformat: `,.${priceDecimals(typical)}f` },
+    legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", traceorder: "normal" },
+    showlegend: true,
+    annotations: isSimulated(series) ? [unit, watermark] : [unit],
+    hoverlabel: { bgcolor: "white", namelength: -1 },
+    hovermode,
+    // Dragging would stop a finger from scrolling the page.
+    dragmode: false,
+  };
+  Plotly.react(chart, traces, layout, { displayModeBar: false, responsive: true });
+}
+
+function drawFan(chart, series, years) {
+  const published = publishedLine(series, lastMonth(series) - 12 * years);
+  if (!hasForecast(series)) return draw(chart, series, [published]);
+  const forecast = pathLine(series, say("forecast"), series.forecast, { color: ACCENT, width: 2.5, dash: "dot" });
+  const lines = [published, forecast].map((trace) => ({ ...trace, legendrank: 1 }));
+  draw(chart, series, [...band(series, "95", 0.12), ...band(series, "80", 0.22), ...lines]);
+}
+
+function drawModels(chart, series) {
+  const others = series.models.map(([model, path], index) => {
+    const style = model === "naive" ? { color: "#8a929c", dash: "dash" } : { color: MODEL_COLOURS[index % MODEL_COLOURS.length] };
+    return pathLine(series, translate("model", model), path, { width: 1.5, ...style });
+  });
+  const recommended = pathLine(series, translate("model", "recommended"), series.forecast, { color: ACCENT, width: 3.5 });
+  draw(chart, series, [publishedLine(series, series.origin - RECENT_MONTHS), ...others, recommended]);
+}
+
+function drawPast(chart, series) {
+  const paths = series.past.map(({ origin, forecast }, index) => ({
+    ...line(say("pastForecast"), origin, [priceAt(series, origin), ...forecast], { color: ACCENT, width: 1.5, dash: "dot" }),
+    legendgroup: "past",
+    showlegend: index === 0,
+    hovertemplate: `%{x}: %{y}<extra>${say("madeFrom", { month: monthName(origin) })}</extra>`,
+  }));
+  draw(chart, series, [publishedLine(series, series.past[0].origin - 12), ...paths], "closest");
+}

@@ -1,0 +1,40 @@
+// A series' keywords and indicators: the screen's verdicts, and whether they have helped.
+
+function signalEvidence({ evidence }) {
+  if (!evidence || evidence.error_with === null) return null;
+  const figures = {
+    origins: evidence.origins,
+    withSignals: percent(evidence.error_with),
+    without: percent(evidence.error_without),
+    weight: share(evidence.weight),
+  };
+  return element("p", say("signalEvidence", figures));
+}
+
+function showSignals(series) {
+  if (!series.signals.length) return fill("signals", note(say("noSignals")));
+  const correlation = (title, name) => ({
+    title: say(title),
+    style: ".centred",
+    cell: (signal) => shade(element("td.centred.correlation", fixed(signal[name], 2)), signal[name] ?? 0),
+  });
+  const name = (signal) => [
+    element(signal.kept ? "b" : "span", signal.name),
+    " ",
+    element("span.about", `${signal.region} ${translate("kind", signal.kind)}`),
+  ];
+  const verdict = (signal) => [
+    signal.kept && tag(say("kept"), "kept"),
+    LABELS[`verdict:${signal.reason.split(":")[0]}`] ?? signal.reason,
+  ];
+  const columns = [
+    { title: say("signal"), style: ".text.name", cell: name },
+    { title: say("lag"), cell: ({ lag }) => (lag === null ? MISSING : say("shortMonths", { count: lag })) },
+    correlation("withPrice", "price_r"),
+    correlation("withChange", "change_r"),
+    { title: say("verdict"), style: ".text.prose", cell: verdict },
+  ];
+  const kept = series.signals.filter((signal) => signal.kept).length;
+  const summary = note(say("signalsNote", { kept, count: series.signalCount }));
+  fill("signals", summary, signalEvidence(series), table(columns, series.signals));
+}

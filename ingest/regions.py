@@ -40,6 +40,10 @@ def tidy(text: str) -> str:
     return ("" if _HAN.search(visible) else " ").join(visible.split())
 
 
+def is_chinese(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
 def latin_key(text: str) -> str:
     """What `Xi'an`, `xi an` and `XIAN City` have in common."""
     return re.sub(r"[\s'’\-/·,_]", "", _ENGLISH_SUFFIX.sub("", text)).casefold()
@@ -108,7 +112,9 @@ def _by_name(name: str, regions: list[Region]) -> list[Region]:
         r for r in regions if not r[1] and r[0] == as_city
     ]
     if cities and name != as_city:
-        return cities
+        if _HAN.search(name):
+            return cities
+        name = as_city
     # A district that bears its own city's name does not make that city ambiguous.
     others = [r for r in regions if r[1] and (r[0], "") not in cities]
     alone = _districts(name, others)
@@ -136,12 +142,12 @@ def _by_sound(key: str, regions: list[Region]) -> list[Region]:
 
 
 def _sounds(region: Region) -> list[str]:
-    city, district = map(_pinyin, region)
+    city, district = map(pinyin, region)
     return [city + district, district] if district else [city]
 
 
 @cache
-def _pinyin(name: str) -> str:
+def pinyin(name: str) -> str:
     if not _HAN.search(name):
         return latin_key(name)
     if listed := next((names[1] for names in _cities() if names[0] == name and len(names) > 1), None):
@@ -157,7 +163,7 @@ def _nearest(query: str, regions: list[Region]) -> list[str]:
         for spelling in {"".join(region), region[1], *_sounds(region)} - {""}:
             spellings.setdefault(spelling, []).append(region)
     close = [
-        *difflib.get_close_matches(_pinyin(city_name(query)), spellings, n=3, cutoff=0.7),
+        *difflib.get_close_matches(pinyin(city_name(query)), spellings, n=3, cutoff=0.7),
         *difflib.get_close_matches(tidy(query), spellings, n=3, cutoff=0.5),
     ]
     return list(dict.fromkeys(_label(region) for spelling in close for region in spellings[spelling]))[:5]

@@ -10,6 +10,8 @@ Measure = Literal["price", "mom", "yoy", "mom-pct", "yoy-pct"]
 Frequency = Literal["daily", "weekly", "monthly", "quarterly", "survey", "changes"]
 Duplicates = Literal["first", "last", "mean"]
 
+DEFAULT_LAG_DAYS = {"price": 15, "search": 1, "indicator": 25}
+
 
 @dataclass(frozen=True)
 class Hints:

@@ -68,7 +68,7 @@ def test_finds_the_region_meant(queries, region):
     ("query", "message"),
     [
         ("朝阳", "朝阳市, 北京/朝阳, 长春/朝阳"),
-        ("chaoyang", "北京/朝阳, 朝阳市, 长春/朝阳"),
+        ("chaoyang", "朝阳市, 北京/朝阳, 长春/朝阳"),
         ("taizhou", "台州市, 泰州市"),
         ("厦门", "厦门/思明, 厦门/湖里"),
         ("chengdo", "nearest are: .*成都"),

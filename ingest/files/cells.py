@@ -1,0 +1,57 @@
+"""A cell as text, and the wording of what the reader tells the user."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# Text, or a workbook's number or date. An empty cell is "".
+Cells = NDArray[np.object_]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+
+
+def text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    if isinstance(cell, date):
+        return cell.isoformat()[:10]
+    plain = " ".join(_UNSEEN.sub("", unicodedata.normalize("NFC", str(cell))).split())
+    # Exports write ="2021-01" or '2021-01 to stop a spreadsheet from converting it.
+    return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else re.sub(r"^'(?=\d)", "", plain)
+
+
+def folded(cell: object) -> str:
+    """Text to match against: lower case, with no full-width forms."""
+    return unicodedata.normalize("NFKC", text(cell)).casefold()
+
+
+def distinct(cells: Cells) -> tuple[Ints, list[str]]:
+    """Each cell's place in a list of the different texts, so that each text is examined once."""
+    codes, values = pd.factorize(cells)
+    merged, texts = pd.factorize(np.array([text(value) for value in values], dtype=object))
+    return merged[codes], texts.tolist()
+
+
+def sample(cells: Cells, size: int = 40) -> list[str]:
+    """Filled cells from all along a row or column."""
+    filled = cells[cells != ""]
+    return [found for cell in filled[:: max(1, len(filled) // size)] if (found := text(cell))]
+
+
+def mostly(answers: Iterable[object]) -> bool:
+    votes = [bool(answer) for answer in answers]
+    return 2 * sum(votes) > len(votes)
+
+
+def some(names: Iterable[str], limit: int = 5) -> str:
+    """The first few of any number of names."""
+    unique = list(dict.fromkeys(names))
+    shown = ", ".join(name if len(name) <= 60 else f"{name[:57]}..." for name in unique[:limit])
+    return shown + (f" and {len(unique) - limit:,} more" if len(unique) > limit else "")

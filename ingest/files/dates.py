@@ -1,0 +1,177 @@
+"""Reads dates as people write them, one axis at a time, so that its cells explain each other."""
+
+import re
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ingest.errors import InputError
+from ingest.files.cells import Cells, distinct, folded
+from ingest.files.hints import DateOrder
+
+Span = Literal["day", "month", "quarter", "year"]
+# Stands in where a cell names a month and the year is written elsewhere.
+NO_YEAR = 4
+
+_ENGLISH = "january february march april may june july august september october november december"
+_CHINESE = "一 二 三 四 五 六 七 八 九 十 十一 十二"
+_MONTHS = {
+    **{name[:cut]: n for n, name in enumerate(_ENGLISH.split(), 1) for cut in (3, 4, 9)},
+    **{name: n for n, name in enumerate(_CHINESE.split(), 1)},
+}
+_PARTS = {
+    "Y": r"(?P<y>(?:19|20)\d\d)",
+    "Z": r"(?P<y>\d\d)",
+    "M": r"(?P<m>\d\d?|[一二三四五六七八九十]{1,2})",
+    "N": r"(?P<m>[a-z]{3,9})\.?",
+    "D": r"(?P<d>\d\d?)(?:st|nd|rd|th)?",
+    "Q": r"(?P<q>[1-4一二三四])",
+    "_": r" ?[-/._, ] ?",
+}
+_FORMS = [
+    re.compile("".join(_PARTS.get(letter, letter) for letter in form))
+    for form in (
+        r"Y_M(?:_D|月份?)?", r"Y ?年 ?M ?(?:月份?末? ?(?:D ?[日号]?)?)?", r"Z年M月份?", r"Y年1[-~—至]M月份?", r"Y-?mM", r"M_Y",
+        r"Y(?=\d\d(?:\d\d)?$)M(?:D)?", r"N(?:_)?Y", r"N(?:_| ')?Z", r"Y_N(?:_D)?", r"Z_N", r"D_N_Y", r"D_N_Z", r"N_D_Y",
+        r"Y(?:_)?qQ", r"qQ(?:_)?Y", r"Y年?第?Q季度?", r"Y(?:年度?)?", r"M ?月份?", r"N",
+    )
+]  # fmt: skip
+_THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
+# A time of day, the end of a range, or a mark such as (p).
+_TAIL = re.compile(r"[ t]\d\d?:\d\d.*|(?:~| - | to |至)\s*\d{4}.*|\s*\(.*\)|\*+$")
+_ONE_DECIMAL = re.compile(r"(\d{4})\.(\d\d?)")
+
+
+class Moment(NamedTuple):
+    start: date
+    span: Span
+
+
+@dataclass(frozen=True)
+class Times:
+    # The first day of each cell's period; NaT where the cell holds none.
+    days: NDArray[np.datetime64]
+    # The finest that occurs.
+    span: Span
+    note: str = ""
+
+
+@lru_cache(maxsize=100_000)
+def moment(words: str, order: DateOrder | None = None) -> Moment | None:
+    """What one cell says. Without an order, 01/02/2024 takes the first that fits."""
+    words = _TAIL.sub("", folded(words))
+    if numbers := _THREE_NUMBERS.fullmatch(words):
+        orders = [order] if order else get_args(DateOrder)
+        readings = (_build(**dict(zip(each, numbers.groups(), strict=True))) for each in orders)
+        return next(filter(None, readings), None)
+    if re.fullmatch(r"[2-5]\d{4}(?:\.\d+)?", words):
+        return Moment(date(1899, 12, 30) + timedelta(days=int(words[:5])), "day")
+    matches = (form.fullmatch(words.removesuffix(".0")) for form in _FORMS)
+    return next(filter(None, (_build(**match.groupdict()) for match in matches if match)), None)
+
+
+def _build(y: str = "", m: str | None = None, d: str | None = None, q: str = "") -> Moment | None:
+    if len(y) == 1:
+        return None
+    year = NO_YEAR if not y else int(y) if len(y) == 4 else int(y) + (2000 if int(y) < 70 else 1900)
+    named = q or m or "1"
+    month = int(named) if named.isdecimal() else _MONTHS.get(named, 0)
+    try:
+        start = date(year, 3 * month - 2 if q else month, int(d or 1))
+    except ValueError:
+        return None
+    return Moment(start, "day" if d else "quarter" if q else "month" if m else "year")
+
+
+def is_month_edge(day: date) -> bool:
+    return day.day in (1, monthrange(day.year, day.month)[1])
+
+
+def read_times(cells: Cells, order: DateOrder | None) -> Times:
+    codes, texts = distinct(cells)
+    if any(re.fullmatch(r"\d{4}\.1", words) for words in texts):
+        codes, texts = distinct(_restore_octobers(codes, texts))
+    order, note = _date_order(texts, order)
+    moments = [moment(f"{words}月" if re.fullmatch(r"\d\d?", words) else words, order) for words in texts]
+    spans = {found.span for found in moments if found}
+    span = next((span for span in get_args(Span) if span in spans), "year")
+    # Among months, a year or a quarter is a subtotal.
+    kept = {"day", "month"} if span in ("day", "month") else {span}
+    starts = [found.start if found and found.span in kept else None for found in moments]
+    if len({start.year == NO_YEAR for start in starts if start}) == 2:
+        starts, codes = _carry_years([starts[code] for code in codes]), np.arange(len(codes))
+    return Times(np.array(starts, dtype="datetime64[D]")[codes], span, note)
+
+
+def _carry_years(starts: list[date | None]) -> list[date | None]:
+    """In 2021年1月, 2月, 3月 the year is written once."""
+    carried: list[date | None] = []
+    last = None
+    for start in starts:
+        if start and start.year == NO_YEAR:
+            start = start.replace(year=last.year) if last and start.month >= last.month else None
+        carried.append(start)
+        last = start or last
+    return carried
+
+
+def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder | None, str]:
+    unclear = [
+        words for words in texts if _THREE_NUMBERS.fullmatch(_TAIL.sub("", folded(words))) and moment(words)
+    ]
+    if not unclear:
+        return None, ""
+    readings = {
+        order: [found.start for words in unclear if (found := moment(words, order))]
+        for order in ([stated] if stated else get_args(DateOrder))
+    }
+    fitting = {order: days for order, days in readings.items() if len(days) == len(unclear)}
+    if not fitting:
+        wrong = next(words for words in unclear if not moment(words, next(iter(readings))))
+        raise InputError(
+            f"Its dates follow no one order: {wrong} does not fit. Mend it, or check --date-order."
+        )
+    if len({tuple(days) for days in fitting.values()}) == 1:
+        return next(iter(fitting)), ""
+    # The other reading would be a few days of each January, year after year.
+    monthly = [
+        order
+        for order, days in fitting.items()
+        if all(map(is_month_edge, days))
+        and len({day.year for day in days}) > 1
+        and len({day.month for day in days}) > 1
+    ]
+    if len(monthly) == 1:
+        return monthly[
+            0
+        ], f"Dates are read in the order {monthly[0]}, which makes them monthly (--date-order)."
+    raise InputError(
+        f"Dates such as {unclear[-1]} can be read in more than one order. "
+        f"Choose with {' or '.join(f'--date-order {order}' for order in fitting)}."
+    )
+
+
+def _restore_octobers(codes: NDArray[np.int64], texts: list[str]) -> Cells:
+    """A spreadsheet saves 2016.10 as 2016.1. The other months' spelling, or the neighbours, tell which it is."""
+    months = {found[2] for words in texts if (found := _ONE_DECIMAL.fullmatch(words))}
+    if "10" in months:
+        return np.array(texts, dtype=object)[codes]
+    if any(month.startswith("0") for month in months):
+        return np.array([re.sub(r"^\d{4}\.1$", r"\g<0>0", words) for words in texts], dtype=object)[codes]
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    runs = [texts[code] for code in codes[starts]]
+    restored = []
+    for place, words in enumerate(runs):
+        if re.fullmatch(r"\d{4}\.1", words):
+            year, near = int(words[:4]), set(runs[max(0, place - 1) : place + 2])
+            october = bool(near & {f"{year}.9", f"{year}.11"})
+            if october == bool(near & {f"{year}.2", f"{year - 1}.12"}):
+                raise InputError(f"{words} could be January or October. Write it as {year}-01 or {year}-10.")
+            words += "0" * october
+        restored.append(words)
+    return np.repeat(np.array(restored, dtype=object), np.diff(starts, append=len(codes)))

@@ -1,0 +1,224 @@
+"""Turns a table into one row for each figure, and one label for each series."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ingest.errors import InputError
+from ingest.files.cells import Cells, Ints, folded, mostly, some, text
+from ingest.files.dates import NO_YEAR, Span, read_times
+from ingest.files.hints import Hints
+from ingest.files.numbers import MISSING, read_numbers
+from ingest.files.table import Facet, Table
+from ingest.files.words import TOTAL, WHOLE, YEAR, market_in, measure_in, plain
+from ingest.regions import known_place
+
+PLACE_ROLES = ("city", "region", "district", "province", "country")
+_SERIES_ROLES = (
+    *PLACE_ROLES,
+    "market",
+    "keyword",
+    "indicator",
+    "name",
+    "unit",
+    "source",
+    "kind",
+    "header",
+    "words",
+)
+_DESCRIBING = ("keyword", "indicator", "name", "words", "header")
+
+
+@dataclass(frozen=True)
+class Label:
+    """All that a file says about one series: texts by role, and those that describe what is measured."""
+
+    parts: dict[str, str]
+    words: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join(self.words)
+
+
+@dataclass
+class Figures:
+    # label (a place in `labels`), day, value, line; and cell_unit, published, samples where the file has them.
+    rows: pd.DataFrame
+    labels: list[Label]
+    span: Span
+    # Titles, then the sheet's name, then the file's: what holds for every series unless it says otherwise.
+    context: list[str]
+    notes: list[str]
+    # Cells that hold something other than a number, with the columns label, line and text.
+    unreadable: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def leave_out(self, wrong: pd.Series | NDArray[np.bool_], why: str) -> None:
+        if wrong.any():
+            first = self.rows[wrong].head(3)
+            where = [
+                f"{self.name(row['label'])} {row['day']:%Y-%m} (row {row['line']})"
+                for _, row in first.iterrows()
+            ]
+            self.notes.append(f"Left out {wrong.sum():,} value(s) {why}, such as {'; '.join(where)}.")
+            self.rows = self.rows[~wrong]
+
+    def keep(self, wanted: list[bool], why: str = "") -> None:
+        """Keep some of the series, and name the others if there is a reason to give."""
+        if all(wanted):
+            return
+        if why:
+            left = [label.title or self.name(n) for n, label in enumerate(self.labels) if not wanted[n]]
+            self.notes.append(f"Left out {why}: {some(left)}.")
+        kept = np.array(wanted)
+        numbers = kept.cumsum() - 1
+        self.rows, self.unreadable = (
+            frame[kept[frame["label"]]].assign(label=lambda rest: numbers[rest["label"]])
+            for frame in (self.rows, self.unreadable)
+        )
+        self.labels = [label for label, keep in zip(self.labels, wanted, strict=True) if keep]
+
+    def name(self, number: int) -> str:
+        label = self.labels[number]
+        places = [label.parts[role] for role in (*PLACE_ROLES[:3], "market") if role in label.parts]
+        return " ".join([*places, *label.words])[:60]
+
+
+def list_figures(table: Table, context: list[str], separator: str, hints: Hints) -> Figures:
+    context = [*filter(None, table.titles), *context]
+    _assign_roles(table)
+    row, column = np.nonzero(table.values != "")
+    cells = table.values[row, column]
+    values, units = read_numbers(cells, separator, hints.decimal)
+    numbers, labels = _label(table, row, column)
+    rows = pd.DataFrame(
+        {
+            "label": numbers,
+            "day": _days(table, row, column, context),
+            "value": values,
+            "line": table.lines[row, column],
+        }
+    )
+    if units is not None:
+        rows["cell_unit"] = units
+    for facet in table.by_date:
+        if facet.role in _DETAILS:
+            rows[facet.role] = _DETAILS[facet.role](np.array(facet.texts, dtype=object))[facet.codes[row]]
+
+    bad = ~np.isfinite(values)
+    unreadable = rows.loc[bad, ["label", "line"]].assign(text=[text(cell) for cell in cells[bad]])
+    unreadable = unreadable.loc[[not MISSING.fullmatch(folded(words)) for words in unreadable["text"]]]
+    notes = [*filter(None, [table.times.note]), *table.notes]
+    figures = Figures(rows[~bad] if bad.any() else rows, labels, table.times.span, context, notes, unreadable)
+    figures.leave_out(figures.rows["day"].isna(), "with no year")
+    figures.keep([not _is_total(label) for label in labels], "totals")
+    return figures
+
+
+def _numbers(texts: Cells) -> NDArray[np.float64]:
+    return read_numbers(texts, ",", "point")[0]
+
+
+# Columns that say more about each figure.
+_DETAILS: dict[str | None, Callable[[Cells], NDArray[np.generic]]] = {
+    "published": lambda texts: read_times(texts, None).days.astype("datetime64[s]"),
+    "samples": _numbers,
+    "provisional": lambda texts: np.isin([folded(words) for words in texts], ["1", "true"]),
+    "chain": lambda texts: np.argsort(np.argsort(texts)),
+}
+
+
+def _is_total(label: Label) -> bool:
+    places = [label.parts[role] for role in PLACE_ROLES[:4] if role in label.parts]
+    return any(TOTAL.fullmatch(plain(words)) for words in places)
+
+
+def _assign_roles(table: Table) -> None:
+    """Judge by their content the labels whose caption says nothing."""
+    facets = [*table.by_date, *table.by_column]
+    for facet in facets:
+        texts = [words for words in facet.texts[:200] if not WHOLE.fullmatch(plain(words)) and words]
+        taken = {other.role for other in facets if other is not facet}
+        if facet.role == "market" and texts and not any(map(market_in, texts)):
+            facet.role = None
+        if (
+            facet.role in (None, "header")
+            and texts
+            and all(re.fullmatch(r"(19|20)\d\d年?", w) for w in texts)
+        ):
+            facet.role = "year"
+        elif (
+            facet.role in (None, "name")
+            and not taken & {"city", "region"}
+            and mostly(map(known_place, texts))
+        ):
+            facet.role = "region"
+        elif facet.role is None and mostly(market_in(words) or measure_in(words) for words in texts):
+            facet.role = "words"
+        if facet.role in ("city", "province", "keyword", "indicator", "year", "words"):
+            facet.fill_down()
+    days = pd.factorize(table.times.days)[0]
+    _promote_needed(table.by_date, days)
+    _promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int))
+
+
+def _promote_needed(facets: list[Facet], start: Ints) -> None:
+    """Use an unknown label only if it tells apart series that would otherwise be one."""
+    unknown = [facet for facet in facets if facet.role is None]
+    if not unknown or not len(start):
+        return
+    keys = _combine([facet for facet in facets if facet.role in (*_SERIES_ROLES, "year")], start)
+    for facet in unknown:
+        finer = _combine([facet], keys)
+        if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (len(facet.texts) < len(start) or not start.any()):
+            facet.role, keys = "words", finer
+
+
+def _combine(facets: list[Facet], codes: Ints) -> Ints:
+    for facet in facets:
+        codes = pd.factorize(codes * len(facet.texts) + facet.codes)[0]
+    return codes
+
+
+def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
+    by_date, by_column = (
+        [f for f in facets if f.role in _SERIES_ROLES] for facets in (table.by_date, table.by_column)
+    )
+    height, width = table.values.shape
+    numbers, found = pd.factorize(_combine(by_date, np.zeros(height, dtype=int))[row] * width + column)
+    examples = np.empty(len(found), dtype=int)
+    examples[numbers] = np.arange(len(numbers))
+    labels = []
+    for example in examples:
+        said = [(f.role, f.texts[f.codes[row[example]]]) for f in by_date]
+        said += [(f.role, f.texts[f.codes[column[example]]]) for f in by_column]
+        parts = {role: words for role, words in reversed(said) if role and words}
+        described = [words for wanted in _DESCRIBING for role, words in said if role == wanted and words]
+        labels.append(Label(parts, tuple(dict.fromkeys(described))))
+    return numbers, labels
+
+
+def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[np.datetime64]:
+    """Each figure's date. A month without a year takes it from a label or a title."""
+    days = table.times.days[row]
+    if not len(days) or days[0] >= np.datetime64(f"{NO_YEAR + 1:04}"):
+        return days.astype("datetime64[s]")
+    labelled = [(f, row) for f in table.by_date] + [(f, column) for f in table.by_column]
+    for facet, places in labelled:
+        if facet.role == "year":
+            years = np.array(
+                [found[1] if (found := YEAR.search(w)) else "NaT" for w in facet.texts], dtype="datetime64[Y]"
+            )
+            years = years[facet.codes[places]]
+            break
+    else:
+        stated = {year for words in context for year in YEAR.findall(plain(words))}
+        if len(stated) != 1:
+            raise InputError("Its months have no year. Add a year column, or write them as 2024-01.")
+        years = np.array(list(stated), dtype="datetime64[Y]")
+    months = days.astype("datetime64[M]") - np.datetime64(f"{NO_YEAR:04}-01")
+    return (years.astype("datetime64[M]") + months).astype("datetime64[s]")

@@ -1,0 +1,159 @@
+"""Turns a text file or a workbook into grids of cells."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ingest.errors import InputError
+from ingest.files.cells import Cells, folded, some
+
+MAX_FILE_BYTES = 250_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_CELLS = 50_000_000
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# In the order that settles a tie: a comma may also be a decimal mark.
+_SEPARATORS = "\t;|,，"
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: Cells
+    sheet: str = ""
+    # What stands between the cells of a text file; empty for a workbook.
+    separator: str = ""
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = (
+                b"" if (large := path.stat().st_size > MAX_FILE_BYTES) else file.read(MAX_FILE_BYTES + 1)
+            )
+    except OSError as error:
+        raise InputError(f"It cannot be opened: {error.strerror}.") from error
+    if large or len(content) > MAX_FILE_BYTES:
+        raise InputError(f"It is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+    if not content or content.isspace():
+        raise InputError("It is empty.")
+    return content
+
+
+def read_grids(content: bytes, sheet: str | None) -> list[Grid]:
+    """The file's one grid, or those of the chosen or else the visible sheets. Its name is not trusted."""
+    if not content.startswith((_ZIP, _OLD_EXCEL)):
+        return [_text_grid(content)]
+    try:
+        if content.startswith(_ZIP):
+            _check_archive(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        return [_sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in _sheet_names(book, sheet)]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(
+            f"It is damaged, has a password or is no workbook ({error}). Save it again as xlsx or CSV."
+        ) from error
+
+
+def _text_grid(content: bytes) -> Grid:
+    decoded = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "gb18030", "utf_16", "cp1252"]
+    ).best()
+    if decoded is None:
+        raise InputError(
+            "It is neither a workbook nor text in a known encoding. Save it as xlsx or UTF-8 CSV."
+        )
+    whole = str(decoded).replace("\0", "")
+    try:
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(whole[:200_000], mark))
+        if not separator.isascii():
+            whole, separator = whole.replace(separator, ","), ","
+        try:
+            return _split(whole, separator, max(_widths(whole[:200_000], separator), default=1))
+        except pd.errors.ParserError:  # a later line is longer than the first ones
+            return _split(whole, separator, max(_widths(whole, separator)))
+    except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        raise InputError(f"It is not a table; a quotation mark may be left open ({error}).") from error
+
+
+def _widths(content: str, separator: str) -> list[int]:
+    lines = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
+    return [len(line) for line in lines]
+
+
+def _regularity(start: str, separator: str) -> int:
+    """How many lines split into the same number of cells."""
+    widths = _widths("\n".join(start.splitlines()[:100]), separator)
+    return max(Counter(width for width in widths if width > 1).values(), default=0)
+
+
+def _split(whole: str, separator: str, width: int) -> Grid:
+    encoded = whole.encode()
+    _check_size(encoded.count(b"\n") or encoded.count(b"\r"), width)
+    frame = pd.read_csv(
+        io.BytesIO(encoded),
+        sep=separator,
+        header=None,
+        names=range(max(width, 1)),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    return Grid(frame.to_numpy(), separator=separator)
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"It spans {rows:,} rows by {columns:,} columns, past the limit of {MAX_CELLS:,} cells. "
+            "Split it, or delete stray cells."
+        )
+
+
+def _check_archive(content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"It unpacks past the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Split it, or save it as CSV."
+            )
+        # One stray cell in a far corner makes the workbook library allocate the whole rectangle.
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                _check_size(*_extent(archive.read(name)))
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """Rows and columns up to the last filled cell. Columns before AA are too few to matter."""
+    far = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', sheet))
+    columns = [sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in far]
+    last_value = max(sheet.rfind(b"</v>"), sheet.rfind(b"</is>"))
+    last_row = re.compile(rb'<row r="(\d+)"').match(sheet, max(0, sheet.rfind(b"<row ", 0, last_value)))
+    return int(last_row[1]) if last_row else 0, max(columns, default=26)
+
+
+def _sheet_names(book: CalamineWorkbook, wanted: str | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if named := [sheet.name for sheet in sheets if folded(sheet.name) == folded(wanted)]:
+        return named
+    raise InputError(f"It has no sheet {wanted}. --sheet takes one of: {some((s.name for s in sheets), 20)}.")
+
+
+def _sheet_grid(sheet: CalamineSheet) -> Grid:
+    cells = np.array(sheet.to_python(skip_empty_area=False) or [[""]], dtype=object)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        # A merged label belongs to each of its cells. A merged number was still measured once.
+        if top < cells.shape[0] and left < cells.shape[1] and not isinstance(cells[top, left], float):
+            cells[top : bottom + 1, left : right + 1] = cells[top, left]
+    return Grid(cells, sheet=sheet.name)

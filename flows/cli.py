@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that the quick ones stay quick."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -272,6 +273,8 @@ def _launch(flow_name: str, **parameters: object) -> None:
 def main() -> None:
     # Fitting is spread over processes, where threaded linear algebra would be slower and change last digits.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # Imports make a great many objects that live for good; the collector need not keep looking at them.
+    gc.set_threshold(100_000)
     try:
         app()
     except Exception as error:
@@ -280,3 +283,5 @@ def main() -> None:
             raise
         note(f"Error: {describe(error)}", "red")
         sys.exit(status)
+    finally:
+        gc.freeze()

@@ -1,6 +1,7 @@
 """Imports files."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 from ingest.files.reader import Reading, read_file
@@ -39,7 +40,10 @@ def _import(
     changes = Changes()
     try:
         for batch in reading.batches:
-            changes += store_batch(connection, batch, now.date(), import_id=import_id, may_revise=revise)
+            saved_on = None if batch.route == "file" else date.fromtimestamp(path.stat().st_mtime)
+            changes += store_batch(
+                connection, batch, now.date(), import_id=import_id, may_revise=revise, saved_on=saved_on
+            )
     except ConflictError as error:
         raise InputError(f"{path.name}: {error} Nothing was stored.") from error
     yield path.name

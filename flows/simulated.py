@@ -5,7 +5,6 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from flows.settings import home, load_settings
 from ingest.batch import YUAN_PER_M2, Batch
@@ -48,7 +47,8 @@ def simulated_batch(today: date, months_ago: int = 0) -> Batch:
     months = pd.period_range(end=pd.Period(today, "M") - 1, periods=MONTHS).strftime("%Y-%m")
 
     def drifting(size: float, memory: float) -> Floats:
-        return np.asarray(lfilter([size], [1, -memory], rng.normal(size=MONTHS + KEYWORD_LEAD)))
+        shocks = rng.normal(0, size, MONTHS + KEYWORD_LEAD)
+        return np.convolve(shocks, memory ** np.arange(len(shocks)))[: len(shocks)].astype(float)
 
     def table(values: Floats, **names: str) -> pd.DataFrame:
         return pd.DataFrame({"month": months, "value": values, **names}).head(MONTHS - months_ago)

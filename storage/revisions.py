@@ -32,6 +32,8 @@ class Arrival:
     today: date
     import_id: int | None = None
     may_revise: bool = True
+    # When a page was saved from its site, whose current month was unfinished then.
+    saved_on: date | None = None
     # When the source was last read in full: a signal that was due by then, and missing, came out late.
     last_read: date | None = None
 
@@ -70,7 +72,7 @@ def _store(connection: Connection, arrival: Arrival, figures: pd.DataFrame, **co
     rows = figures.reset_index(drop=True)
     rows["series_id"] = _series_ids(connection, arrival.source, rows, constants)
     months = as_dates(rows["month"], "M")
-    rows["provisional"] = (months >= np.datetime64(arrival.today, "M")).astype(int)
+    rows["provisional"] = _unfinished(rows, months, arrival).astype(int)
     rows["known_on"] = _publication_days(rows, months, arrival)
     _refuse_levels_beside_changes(connection, arrival.source, rows)
     held = _held(connection, rows)
@@ -79,7 +81,8 @@ def _store(connection: Connection, arrival: Arrival, figures: pd.DataFrame, **co
     differs = ~new & ~np.isclose(rows["value"], held["value"], rtol=1e-9, atol=0)
     was_provisional = held["provisional"].eq(True)
     was_official = held["route"].eq(OFFICIAL_ROUTE)
-    outranked = was_official & (arrival.route != OFFICIAL_ROUTE)
+    overruled = was_official & (arrival.route != OFFICIAL_ROUTE)
+    outranked = overruled | (held["provisional"].eq(False) & (rows["provisional"] == 1))
     added = new | (was_provisional & (differs | (rows["provisional"] == 0)))
     revised = differs & ~was_provisional & ~outranked
     if revised.any() and not arrival.may_revise:
@@ -92,7 +95,7 @@ def _store(connection: Connection, arrival: Arrival, figures: pd.DataFrame, **co
     rows.loc[revised | _came_late(rows, added, arrival), "known_on"] = pd.Timestamp(arrival.today)
     if write.any():
         _write(connection, arrival, rows[write])
-    return Changes(*(int(mask.sum()) for mask in (added, revised, differs & outranked, write)))
+    return Changes(*(int(mask.sum()) for mask in (added, revised, differs & overruled, write)))
 
 
 def _series_ids(
@@ -137,6 +140,13 @@ def _refuse_levels_beside_changes(connection: Connection, source: str, rows: pd.
                 f"Source {source} holds {clash.city}{clash.district} as {' and '.join(others)} figures, "
                 "which these cannot continue. Store them under another --source."
             )
+
+
+def _unfinished(rows: pd.DataFrame, months: NDArray[np.datetime64], arrival: Arrival) -> NDArray[np.bool_]:
+    unfinished = months >= np.datetime64(arrival.today, "M")
+    if arrival.saved_on:
+        unfinished |= months == np.datetime64(arrival.saved_on, "M")
+    return unfinished | rows["provisional"].eq(True).to_numpy() if "provisional" in rows else unfinished
 
 
 def _publication_days(

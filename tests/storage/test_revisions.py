@@ -66,6 +66,14 @@ def test_the_current_month_is_provisional_until_read_after_its_end(engine):
     assert query(engine, "SELECT provisional FROM prices") == [(0,)]
 
 
+def test_an_old_saved_page_does_not_replace_a_finished_month(engine):
+    store(engine, prices({"2024-03": 9000.0}))
+    store(engine, prices({"2024-02": 8900.0, "2024-03": 8950.0}), saved_on=date(2024, 3, 9), may_revise=False)
+    store(engine, prices({"2024-04": 9100.0}, provisional=True))
+    stored = query(engine, "SELECT value, provisional FROM prices ORDER BY month")
+    assert stored == [(8900, 0), (9000, 0), (9100, 1)]
+
+
 @pytest.mark.parametrize("routes", [("eastmoney", "release"), ("release", "eastmoney")])
 def test_the_release_page_wins_in_either_order(engine, routes):
     for route in routes:

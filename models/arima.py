@@ -1,6 +1,7 @@
 """ARIMA(p, 1, q) on seasonally adjusted log prices, with the order and the drift chosen by AICc."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -16,12 +17,14 @@ from models.univariate import Univariate
 Order = tuple[int, int, int]  # p, q, and 1 if there is a drift
 
 HIGHEST_SEARCHED = 3
+SMALLEST_ROOT = 1.005  # nearer the unit circle, the likelihood and the forecasts are lost to rounding
 
 
 @dataclass(frozen=True)
 class Arma:
     """A fit to the monthly changes, less `drift` and in units of `scale`."""
 
+    order: Order
     drift: float
     scale: float
     coefficients: dict[str, float]
@@ -42,13 +45,17 @@ def fit_arma(changes: Floats, order: Order) -> Arma:
     scale = max(float(np.sqrt(np.mean((changes - drift) ** 2))), 1e-8)
     penalty = 2 * count * np.log(scale) + 2 * unknowns * count / (count - unknowns - 1)
     if p + q == 0 or scale == 1e-8:
-        return Arma(drift, scale, {}, count * np.log(2 * np.pi * np.e) + penalty)
+        return Arma(order, drift, scale, {}, count * np.log(2 * np.pi * np.e) + penalty)
     model = SARIMAX((changes - drift) / scale, order=(p, 0, q), concentrate_scale=True)
     # statsmodels warns of poor starting values and slow convergence; AICc already counts both against a fit.
     with warnings.catch_warnings(action="ignore"):
         state = model.fit(disp=False, cov_type="none", low_memory=True, factr=1e10)
+    if not (
+        np.isfinite(state.llf) and (np.abs(np.roots(np.r_[1, -state.arparams])) < 1 / SMALLEST_ROOT).all()
+    ):
+        raise ValueError(f"ARIMA({p},1,{q}) has no stationary fit")
     coefficients = dict(zip(model.param_names, state.params, strict=True))
-    return Arma(drift, scale, coefficients, penalty - 2 * state.llf, state)
+    return Arma(order, drift, scale, coefficients, penalty - 2 * state.llf, state)
 
 
 class Arima(Univariate):
@@ -60,19 +67,22 @@ class Arima(Univariate):
     drift: bool | None = Field(None, description="Whether changes return to their mean or to zero.")
 
     def _search(self, logs: Floats) -> Floats:
+        return np.array(self._best_order(logs), dtype=np.float64)
+
+    def _best_order(self, logs: Floats) -> Order:
         """Step to the best neighbouring order until none is better, as Hyndman and Khandakar (2008) do."""
 
         @cache
         def aicc(order: Order) -> float:
             try:
-                return float(np.nan_to_num(fit_arma(np.diff(logs), order).aicc, nan=np.inf))
+                return fit_arma(np.diff(logs), order).aicc
             except ValueError:
                 return np.inf
 
         order = (1 if self.p is None else self.p, self.q or 0, int(self.drift or 0))
         while (best := min([order, *self._neighbours(order)], key=aicc)) != order:
             order = best
-        return np.array(order, dtype=np.float64)
+        return order
 
     def _neighbours(self, order: Order) -> list[Order]:
         p, q, drifts = order
@@ -83,15 +93,19 @@ class Arima(Univariate):
         orders = [(n, q, drifts) for n in beside(p, self.p)] + [(p, n, drifts) for n in beside(q, self.q)]
         return [*orders, (p, q, 1 - drifts)] if self.drift is None else orders
 
-    def _fit(self, logs: Floats, found: Floats) -> tuple[Order, Arma]:
-        p, q, drifts = map(int, self._search(logs) if np.isnan(found).any() else found)
-        return (p, q, drifts), fit_arma(np.diff(logs), (p, q, drifts))
+    def _fit(self, logs: Floats, found: Floats) -> Arma:
+        """Fit December's order. If there is none, or it no longer fits, search again."""
+        if np.isfinite(found).all():
+            with suppress(ValueError):
+                return fit_arma(np.diff(logs), (int(found[0]), int(found[1]), int(found[2])))
+        return fit_arma(np.diff(logs), self._best_order(logs))
 
     def _extend(self, logs: Floats, found: Floats, horizon: int) -> Floats:
-        return self._fit(logs, found)[1].changes(horizon).cumsum()
+        return self._fit(logs, found).changes(horizon).cumsum()
 
     def _tables(self, logs: Floats, found: Floats) -> dict[str, pd.DataFrame]:
-        (p, q, _), fit = self._fit(logs, found)
+        fit = self._fit(logs, found)
+        p, q, _ = fit.order
         row = {
             "order": f"({p},1,{q})",
             "drift % a month": 100 * fit.drift,

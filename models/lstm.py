@@ -4,6 +4,7 @@ JAX is loaded only when a network is trained, so a process that merely builds th
 """
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -42,7 +43,7 @@ class Lstm(Univariate):
     lookback: int = Field(6, ge=1, le=36, description="Months in a sliding window.")
     target: Literal["change", "level"] = Field("change", description="Log changes, or min-max scaled prices.")
     activation: Literal["tanh", "relu"] = "tanh"
-    epochs: int = Field(50, ge=1, le=10_000)
+    epochs: int = Field(30, ge=1, le=10_000)
     units: int = Field(16, ge=1, le=512)
     rate: float = Field(0.01, gt=0, le=1, description="Adam's learning rate.")
 
@@ -119,15 +120,15 @@ class PsoLstm(Lstm):
         """
         tried: dict[Recipe, float] = {}
 
-        def error(position: Floats) -> float:
-            recipe = recipe_at(position)
+        @cache
+        def error(recipe: Recipe) -> float:
             errors = self._train(samples, recipe, validation_size(samples))[1][FEWEST_EPOCHS - 1 :]
             errors = np.where(np.isnan(errors), np.inf, errors)
             tried[recipe._replace(epochs=FEWEST_EPOCHS + int(errors.argmin()))] = errors.min()
             return float(errors.min())
 
         minimise(
-            lambda positions: np.apply_along_axis(error, -1, positions),
+            lambda particles: np.array([[error(recipe_at(one)) for one in particles[0]]]),
             *self.box(),
             tuner=self.tuner,
             population=self.population,

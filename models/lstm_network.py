@@ -20,6 +20,7 @@ os.environ.setdefault("PJRT_NPROC", "1")
 Weights = dict[str, Any]
 
 NARROWEST = 16
+LANES = 32  # a multiple of this many samples fills the vector registers
 ADAM = optax.scale_by_adam()
 
 
@@ -36,6 +37,11 @@ def first_weights(units: int, seed: int) -> Weights:
     }
 
 
+def _gate(value: jax.Array) -> jax.Array:
+    """The logistic function, by way of tanh, which is the cheaper of the two on a CPU."""
+    return 0.5 + 0.5 * jnp.tanh(0.5 * value)
+
+
 @partial(jax.jit, static_argnames="activation")
 def predict(weights: Weights, windows: jax.Array, activation: str) -> jax.Array:
     """The value that follows each of the windows [step, sample]."""
@@ -45,8 +51,8 @@ def predict(weights: Weights, windows: jax.Array, activation: str) -> jax.Array:
         hidden, cell = state
         gates = weights["recurrent"] @ hidden + weights["input"] * value + weights["bias"]
         admit, keep, candidate, reveal = jnp.split(gates, 4)
-        cell = jax.nn.sigmoid(keep) * cell + jax.nn.sigmoid(admit) * squash(candidate)
-        return (jax.nn.sigmoid(reveal) * squash(cell), cell), None
+        cell = _gate(keep) * cell + _gate(admit) * squash(candidate)
+        return (_gate(reveal) * squash(cell), cell), None
 
     rest = jnp.zeros((len(weights["output"]), windows.shape[1]), jnp.float32)
     (hidden, _), _ = jax.lax.scan(step, (rest, rest), windows)
@@ -60,7 +66,7 @@ def train(
 
     Returns the weights, and the mean squared error on the held-out samples after each epoch.
     """
-    count = samples.shape[1]
+    count, capacity = samples.shape[1], capacity + -capacity % LANES
     padded = np.zeros((len(samples), capacity), np.float32)
     padded[:, :count] = samples
     shares = np.zeros((2, capacity), np.float32)

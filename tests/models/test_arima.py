@@ -49,3 +49,9 @@ def test_explain_gives_coefficients_and_seasonal_factors():
     assert Arima().explain(panel, found, 0)["ARIMA"]["ar.L1"][0] == pytest.approx(0.7, abs=0.1)
     factors = Arima().explain(panel, found, 1)["Seasonal factors"].set_index("month").factor
     assert factors.idxmax() == "2019-04"
+
+
+def test_an_order_that_no_longer_fits_is_searched_again():
+    line = 10_000 + 50 * np.arange(72)
+    changes = Arima().forecast(panel_of(line[:60]), np.array([[3.0, 0, 0]]), 12).changes
+    assert_allclose(line[59] * np.exp(changes[0]), line[60:], rtol=0.01)

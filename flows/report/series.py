@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from flows.report.queries import Rows
-from ingest.regions import _pinyin
+from ingest.regions import pinyin
 
 MOST_PAST_FORECASTS = 12
 MOST_SIGNALS = 12
@@ -35,7 +35,7 @@ def describe_series(series: Row[Any], parts: dict[str, Rows]) -> dict[str, Any]:
     history = _history(parts["prices"], current)
     described = {
         **series._asdict(),
-        "latin": " ".join(_pinyin(name) for name in (series.city, series.district) if not name.isascii()),
+        "latin": [pinyin(name) for name in (series.city, series.district) if name],
         **_prices(history),
         "warnings": _records(parts["warnings"][::-1][:MOST_WARNINGS]),
         "warningCount": len(parts["warnings"]),

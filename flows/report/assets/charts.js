@@ -3,7 +3,8 @@
 const INK = "#1b2430";
 const ACCENT = "#0f5c6e";
 const MODEL_COLOURS = ["#d98a1f", "#7a5ea8", "#4d9a5b", "#c5577f", "#5b9bd0", "#8c6239", "#9aa02c"];
-const RECENT_MONTHS = 18;
+const RECENT_MONTHS = 12;
+const MILLISECONDS_A_MONTH = 30.44 * 24 * 3600 * 1000;
 
 // Plotly reads a few tags and links in any text that it is given.
 const asText = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -36,20 +37,36 @@ function band(series, level, opacity) {
 const interval = (series, level, at) =>
   `${price(series, series[`lo${level}`][at])} – ${price(series, series[`hi${level}`][at])}`;
 
+function monthAxis(traces, width) {
+  const dates = traces.flatMap((trace) => trace.x).sort();
+  const range = [dates[0], dates.at(-1)];
+  const months = (Date.parse(range[1]) - Date.parse(range[0])) / MILLISECONDS_A_MONTH;
+  const step = [3, 6, 12, 24, 60].find((step) => (width * step) / months > (step < 12 ? 90 : 50)) ?? 120;
+  const ticks = { tick0: "2000-01-01", dtick: `M${step}`, tickformat: step < 12 ? "%Y-%m" : "%Y", tickangle: 0 };
+  return { type: "date", range, showgrid: false, linecolor: INK, ticks: "outside", hoverformat: "%Y-%m", ...ticks };
+}
+
 function draw(chart, series, traces, hovermode = "x unified") {
   const typical = series.base ?? series.prices.at(-1);
-  const monthCount = Math.max(...traces.map((trace) => trace.x.length));
   const corner = { xref: "paper", yref: "paper", showarrow: false };
-  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 0, y: 1, yanchor: "bottom", xanchor: "left" };
+  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 1, y: 1, yanchor: "bottom", xanchor: "right", xshift: 30 };
   const watermark = { ...corner, text: say("simulated"), x: 0.5, y: 0.5, opacity: 0.13, font: { size: 44 } };
   const layout = {
     font: { family: getComputedStyle(chart).fontFamily, size: 12, color: "#59636f" },
     margin: { l: 2, r: 8, t: 22, b: 24 },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
-    xaxis: { type: "date", showgrid: false, linecolor: INK, ticks: "outside", tickangle: 0, nticks: chart.clientWidth < 600 ? 5 : 10, hoverformat: "%Y-%m", tickformat: monthCount > 90 ? "%Y" : "%Y-%m", dtick: monthCount > 90 ? `M${12 * Math.ceil((monthCount * 6) / chart.clientWidth)}` : undefined },
-    yaxis: { side: "right", gridcolor: "#e6e4de", zeroline: false, automargin: true, tickformat: ",~r", hoverformat: `,.${priceDecimals(typical)}f` },
-    legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", traceorder: "normal" },
+    xaxis: monthAxis(traces, chart.clientWidth),
+    yaxis: {
+      side: "right",
+      gridcolor: "#e6e4de",
+      zeroline: false,
+      automargin: true,
+      ticklabelstandoff: 6,
+      tickformat: ",~r",
+      hoverformat: `,.${priceDecimals(typical)}f`,
+    },
+    legend: { orientation: "h", x: 0, y: -0.11, yanchor: "top", traceorder: "normal" },
     showlegend: true,
     annotations: isSimulated(series) ? [unit, watermark] : [unit],
     hoverlabel: { bgcolor: "white", namelength: -1 },

@@ -38,7 +38,7 @@ function table(columns, rows, style = "") {
   const line = (row) => element("tr", columns.map((column) => cell("td", column, column.cell(row))));
   const head = element("thead", element("tr", columns.map((column) => cell("th", column, column.title))));
   const body = element("tbody");
-  const more = element("button.more", [], { type: "button", onclick: () => grow(5 * FIRST_ROWS) });
+  const more = element("button.more", [], { type: "button", onclick: () => grow(10 * FIRST_ROWS) });
 
   function grow(count) {
     const shown = body.rows.length;
@@ -51,13 +51,12 @@ function table(columns, rows, style = "") {
   return element("div", [element("div.scroll", element(`table${style}`, [head, body])), more]);
 }
 
-const latinName = (series) =>
-  document.documentElement.lang === "en" && series.latin && element("span.latin", series.latin);
+function latinName(series) {
+  const needed = document.documentElement.lang === "en" && /\p{Script=Han}/u.test(series.district || series.city);
+  return needed && element("span.latin", series.latin.at(-1));
+}
 
-const marks = (series) => [
-  isSimulated(series) && tag(say("simulated"), "simulated"),
-  series.stale && tag(say("stale"), "stale"),
-];
+const staleTag = (series) => series.stale && tag(say("stale"), "stale");
 
 const REGION_COLUMN = {
   title: say("region"),
@@ -65,6 +64,10 @@ const REGION_COLUMN = {
   cell: (series) => [
     element("a", regionName(series), { href: `#${series.id}` }),
     " ",
-    element("span.about", [latinName(series), " ", translate("market", series.market), series.stale && marks(series)[1]]),
+    element("span.about", [
+      latinName(series),
+      series.market && element("span.market", translate("market", series.market)),
+      staleTag(series),
+    ]),
   ],
 };

@@ -18,7 +18,7 @@ function matching(source) {
   const sign = Number(filters.direction.value);
   return ofSource(source).filter(
     (series) =>
-      (!search || [regionName(series), series.latin].some((name) => searchKey(name).includes(search))) &&
+      (!search || [regionName(series), series.latin.join("")].some((name) => searchKey(name).includes(search))) &&
       (!market || series.market === market) &&
       (!level || Boolean(series.district) === (level === "district")) &&
       (!sign || (hasForecast(series) && direction(changeAt(series, Number(filters.horizon.value))) === sign)),

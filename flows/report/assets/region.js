@@ -26,7 +26,8 @@ function summaryOf(series) {
 }
 
 function showHeading(series) {
-  const title = element("h1", [regionName(series), " ", latinName(series), ...marks(series)]);
+  const simulated = isSimulated(series) && tag(say("simulated"), "simulated");
+  const title = element("h1", [regionName(series), " ", latinName(series), simulated, staleTag(series)]);
   const summary = hasForecast(series)
     ? summaryOf(series)
     : [element("p.caveat", say("noForecast", { reason: series.reason || say("notRunYet") }))];

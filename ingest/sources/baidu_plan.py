@@ -95,7 +95,7 @@ class Plan:
         self._missing = {key: months for key, months in self._missing.items() if key[1] != keyword}
         if keyword in self._indexed or not self._missing:
             raise SourceError(
-                f"Baidu refused even {keyword} in {call.region}. Check collect.baidu_keywords and baidu_areas."
+                f"Baidu refused even {keyword} in {call.region}. Check the keywords and area codes."
             )
         return keyword
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ingest.batch import PRICE_COLUMNS, YUAN_PER_M2, Batch
 from ingest.errors import SourceError
-from ingest.regions import city_name, district_name, split_region
+from ingest.regions import NATION, PROVINCES, city_name, district_name, split_region
 from ingest.sources.client import MissingPageError
 from ingest.sources.job import Job
 from ingest.sources.pages import WrongReplyError
@@ -18,7 +18,8 @@ from ingest.sources.pages import WrongReplyError
 FIRST_YEAR = 2010
 EMPTY_YEARS_AT_START = 2
 NOT_DISTRICTS = ("市区", "全部", "不限", "其他")
-SUBJECT = re.compile(r"([一-鿿]{2,15}?)(?:\d{4}年?)?(?:\d{1,2}月)?(?:最新|历史|历年)?(?:二手|新房)?房{1,2}价")
+FILLER = re.compile(r"\d{4}年?(?:\d{1,2}月份?)?|最新|今日|历史|历年|平均|楼市|住宅")
+SUBJECT = re.compile(r"([一-鿿]{2,15}?)(?:二手|新房)?房{1,2}价")
 
 # Yuan per square metre by market and month; None where the site shows the month without a figure.
 Prices = dict[tuple[str, str], float | None]
@@ -102,21 +103,22 @@ def stalest_first(job: Job, places: Iterable[Place]) -> list[Place]:
 
 def saved_place(source: str, heading: str, city: str | None) -> Place:
     """The place that a saved page is about, from its heading and the city that the user named."""
-    found = SUBJECT.search(re.sub(r"\d{4}年(\d{1,2}月份?)?", "", heading))
-    if not found:
+    subjects = SUBJECT.findall(FILLER.sub("", heading))
+    if not subjects:
         raise ValueError("its heading names no place")
-    subject = found[1]
-    asked = city_name(city) if city else None
+    subject = subjects[0]
     named, district = split_region(subject) or (None, subject)
-    if asked == city_name(subject):
-        return Place(source, city_name(subject))
-    if named and asked in (None, named):
+    if not city:
+        regions = filter(None, map(split_region, subjects))
+        if not named or {place for place, _ in regions} - {NATION, *PROVINCES} != {named}:
+            raise ValueError(f"{subject} may be a city or a district; name its city with --city")
         return Place(source, named, district_name(district))
-    if asked is None:
-        raise ValueError(f"{subject} may be a city or a district; name its city with --city")
-    if asked in heading or not named:
-        return Place(source, asked, district_name(subject.removeprefix(asked)))
-    raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {asked}")
+    city = city_name(city)
+    if city in (named, city_name(subject)):
+        return Place(source, city, district_name(district) if named else "")
+    if named and city not in heading:
+        raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {city}")
+    return Place(source, city, district_name(subject.split(city, 1)[-1].removeprefix("市")))
 
 
 def past_years(

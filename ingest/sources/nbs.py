@@ -16,6 +16,7 @@ from ingest.sources.client import Client
 from ingest.sources.job import Job
 from ingest.sources.nbs_release import LIST_PATH, TITLE, Figures, Release, index_in, read_list, read_release
 from ingest.sources.pages import WrongReplyError, add_months, month_in, title_of
+from ingest.sources.settings import SourceName
 
 LAG_DAYS = 15
 REVISABLE_MONTHS = 12
@@ -35,7 +36,8 @@ Months = dict[str, Figures]
 
 def collect(job: Job) -> Iterator[Batch]:
     mirrored: Months = {}
-    for route, site in ((_from_eastmoney, "eastmoney"), (_from_releases, "nbs")):
+    sites: tuple[SourceName, ...] = ("eastmoney", "nbs")
+    for site, route in zip(sites, (_from_eastmoney, _from_releases), strict=True):
         with closing(Client(site, job.settings)) as client:
             try:
                 yield from route(job, client, mirrored)

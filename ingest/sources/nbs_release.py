@@ -15,6 +15,7 @@ LIST_PATH = "/sj/zxfb/"
 TITLE = re.compile(r"\d{4}年\d{1,2}月份?70个大中城市.{0,40}住宅销售价格变动情况")
 CAPTION = re.compile(r"附?表\d+[:：]?")
 MARKETS = {"新建商品住宅": "new", "二手住宅": "resale"}
+CHUNK = 1 << 15
 MEASURES = {"环比": "mom", "同比": "yoy"}
 
 # Values by city, market and measure.
@@ -44,10 +45,9 @@ def read_list(html: str) -> tuple[dict[str, str], int]:
 
 def read_release(html: str) -> Release:
     require_whole(html)
-    page = etree.fromstring(html.encode(), etree.HTMLParser(encoding="utf-8"))
     months, figures = set(), Figures()
     cities: dict[str, set[str]] = {}
-    for caption, rows in _captioned_tables(page) if page is not None else ():
+    for caption, rows in _captioned_tables(html):
         market = next((market for words, market in MARKETS.items() if words in caption), None)
         if market is None or "70个" not in caption or "分类" in caption or "对比" in caption:
             continue
@@ -65,21 +65,26 @@ def read_release(html: str) -> Release:
     return Release(month, _published(html, month), figures)
 
 
-def _captioned_tables(page: etree._Element) -> Iterator[tuple[str, list[list[str]]]]:
+def _captioned_tables(html: str) -> Iterator[tuple[str, list[list[str]]]]:
     """Each caption with the rows up to the next: it may be a paragraph or a row, and tables may be joined."""
     caption, rows = "", list[list[str]]()
-    walk = etree.iterwalk(page, events=("start",), tag=("p", "tr", "caption"))
-    for _, element in walk:
-        if element.find(".//table") is not None:
-            continue
-        walk.skip_subtree()
+    for element in _lines(html):
         cells = [_text(cell) for cell in element] if element.tag == "tr" else [_text(element)]
         if CAPTION.match(line := "".join(cells)):
-            yield caption, rows
+            if rows:
+                yield caption, rows
             caption, rows = line, []
         elif len(cells) > 1:
             rows.append(cells)
     yield caption, rows
+
+
+def _lines(html: str) -> Iterator[etree._Element]:
+    """Paragraphs and rows, parsed only as far as they are wanted: most of a page follows the two tables."""
+    parser = etree.HTMLPullParser(tag=("p", "tr", "caption"), encoding="utf-8")
+    for start in range(0, len(html), CHUNK):
+        parser.feed(html[start : start + CHUNK].encode())
+        yield from (element for _, element in parser.read_events())
 
 
 def _text(element: etree._Element) -> str:

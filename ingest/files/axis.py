@@ -33,7 +33,9 @@ def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, boo
     """How much a column looks like a time axis, and where its dates start."""
     texts = [text(cell) for cell in corner[:_DEPTH, line]]
     roles = [None if is_number(words) else role_of(words) for words in texts]
-    caption = next((place for place, role in enumerate(roles) if role in ("time", "year")), None)
+    captions = (place for place, role in enumerate(roles) if role in ("time", "year"))
+    # In a row of frequencies, 月 is no caption.
+    caption = next((place for place in captions if not {"频率", "Frequency"} & set(corner[place, :3])), None)
     named = caption is not None
     if caption is not None and roles[caption] == "time" and _are_month_numbers(texts[caption + 1 :]):
         texts = [f"{words}月" if words.isdecimal() else words for words in texts]
@@ -48,7 +50,8 @@ def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, boo
     while start - 1 in dates:
         start -= 1
     above = [role for words, role in zip(texts[:start], roles[:start], strict=True) if words]
-    if above and above[-1] in ("aside", "published") and not named and (not across or len(above) == 1):
+    # Terminals list update times under the indicators' names. Elsewhere such a caption heads dates of another kind.
+    if above and above[-1] in ("aside", "published") and not named and not {"indicator", "unit"} & set(above):
         return None
     moments = {found for place, found in dates.items() if place >= start}
     if not mostly(place in dates for place in range(start, len(texts)) if texts[place]) and len(moments) < 2:
@@ -72,8 +75,9 @@ def _numbers_are_dates(numbers: list[str], named: bool) -> bool:
         return 2 * len(moments) > len(numbers)
     if len(moments) < max(2, len(numbers) - 2):
         return False
-    days = sorted({found.start for found in moments})
+    # 2016.1 may be October, so it says nothing about the steps.
+    days = sorted({found.start for words in numbers if not words.endswith(".1") and (found := moment(words))})
     if any(len(words.partition(".")[0]) == 5 and moment(words) for words in numbers):
         return len(days) > 2 and all(map(is_month_edge, days))
     step = 366 if all(found.span == "year" for found in moments) else 92
-    return mostly((later - earlier).days <= step for earlier, later in pairwise(days))
+    return len(days) == 1 < len(set(numbers)) or mostly((b - a).days <= step for a, b in pairwise(days))

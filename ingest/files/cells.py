@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 Cells = NDArray[np.object_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+
+Found = TypeVar("Found")
 
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 
@@ -43,6 +46,10 @@ def sample(cells: Cells, size: int = 40) -> list[str]:
     """Filled cells from all along a row or column."""
     filled = cells[cells != ""]
     return [found for cell in filled[:: max(1, len(filled) // size)] if (found := text(cell))]
+
+
+def first(find: Callable[[str], Found | None], texts: Iterable[str]) -> Found | None:
+    return next(filter(None, map(find, texts)), None)
 
 
 def mostly(answers: Iterable[object]) -> bool:

@@ -145,7 +145,7 @@ def _means(dated: pd.DataFrame, frequency: str, is_search: bool, figures: Figure
     if frequency == "weekly" and not is_search:
         # Search engines date a week by its first day, statisticians by its last.
         dated = dated.assign(date=dated["date"] - pd.Timedelta(days=6))
-    elif frequency == "daily" and (dated["date"].dt.dayofweek < 5).all():
+    elif frequency == "daily" and (dated["date"].dt.day_of_week < 5).all():
         # Where weekends have no figures, a month ends on its last working day.
         closing = (dated["date"] + pd.offsets.BDay()).dt.month != dated["date"].dt.month
         dated = dated.assign(date=dated["date"].mask(closing, dated["date"] + pd.offsets.MonthEnd(0)))

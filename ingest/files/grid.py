@@ -57,7 +57,10 @@ def read_grids(content: bytes, sheet: str | None) -> list[Grid]:
         if content.startswith(_ZIP):
             _check_archive(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        return [_sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in _sheet_names(book, sheet)]
+        return [
+            _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True))
+            for name in _sheet_names(book, sheet)
+        ]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"It is damaged, has a password or is no workbook ({error}). Save it again as xlsx or CSV."

@@ -70,22 +70,26 @@ def city_in(context: list[str]) -> str | None:
     return None
 
 
-def settle_places(figures: Figures, written: list[Region], city: str | None) -> list[Region]:
-    """The stored name of each series' place. `city` is the user's, for series that name none."""
+def settle_places(
+    figures: Figures, written: list[Region], city: str | None, unnamed: str | None = None
+) -> list[Region]:
+    """The stored name of each series' place. Series that name no city take `city`, the title's, or `unnamed`."""
     names = list(dict.fromkeys(name for name, _ in written if name))
     around = city or city_in(figures.context)
     labelled = any("city" in label.parts for label in figures.labels)
     strangers = [name for name in names if not split_region(name)]
-    are_districts = not labelled and mostly(name in strangers for name in names)
+    are_districts = not labelled and 2 * len(strangers) >= len(names) > 0
     if are_districts and not around and mostly(name.endswith(("区", "县")) for name in names):
-        raise InputError(f"It names districts ({some(names, 3)}) but not their city. Add --city NAME.")
+        if not unnamed:
+            raise InputError(f"It names districts ({some(names, 3)}) but not their city. Add --city NAME.")
+        around = unnamed
     if are_districts and around and (city or any(map(is_chinese, strangers))):
         written = [_inside(around, name or district) for name, district in written]
     elif unknown := [name for name in strangers if is_chinese(name) and not labelled]:
         figures.notes.append(f"Taken as cities (--city names the city of districts): {some(unknown)}.")
     if around and not city and any(not name for name, _ in written) and not names:
         figures.notes.append(f"The city is {around}, going by the title or the file's name (--city).")
-    fallback = city or ("" if names else around or "")
+    fallback = city or ("" if names else around or unnamed or "")
     split = cache(_split)
     places = [split(name or fallback, district) for name, district in written]
     return _spell(figures, _add_states(figures.labels, places))

@@ -106,7 +106,7 @@ def _add_figures(reading: Reading, figures: Figures, hints: Hints, today: date, 
     _require_figures(figures)
     if hints.column:
         _pick_column(figures, hints.column)
-    kind = hints.kind or infer_kind(figures)
+    kind = hints.kind or infer_kind(figures, hints)
     if kind == "price":
         described, key = prices.describe_prices(figures, hints, unnamed), prices.KEY
     else:

@@ -12,7 +12,7 @@ from ingest.files.dates import Times, moment, read_times
 from ingest.files.hints import DateOrder
 from ingest.files.numbers import MISSING, is_number
 from ingest.files.units import UNIT_ONLY
-from ingest.files.words import plain, role_of
+from ingest.files.words import market_in, measure_in, plain, role_of
 
 # Roles of a header row. Any other caption there is just the caption of the first column.
 _HEADER_ROLES = (
@@ -77,12 +77,21 @@ def _texts(cells: Cells) -> list[str]:
     return [text(cell) for cell in cells]
 
 
+def _spread(header: Cells) -> Cells:
+    """A header over several columns is written in the first of them."""
+    spread: Cells = header[np.maximum.accumulate(np.where(header != "", np.arange(len(header)), 0))]
+    return spread
+
+
 def _title(row: Cells) -> str:
     return " ".join(dict.fromkeys(filter(None, _texts(row))))
 
 
 def _dates_across(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
     header = cells[axis.line]
+    beneath = _texts(cells[axis.line + 1, axis.start :]) if axis.line + 1 < len(cells) else []
+    if mostly(market_in(words) or measure_in(words) for words in beneath):
+        header = _spread(header)
     times = read_times(header[axis.start :], order)
     dated = np.flatnonzero(~np.isnat(times.days))
     columns = dated + axis.start
@@ -153,7 +162,7 @@ def _dates_down(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
                 f"It has two columns named {captions[column]} that differ. Give each table its own sheet."
             )
         if column in numeric and (role is None or (role == "time" and not mostly(map(moment, texts)))):
-            if not _counts_rows(captions[column], body[:, column]):
+            if column or not _counts_rows(captions[column], body[:, column]):
                 columns.append(column)
         elif texts and role != "time":
             facets.append(_facet(role, captions[column], body[:, column]))
@@ -213,7 +222,9 @@ def _read_headers(
         )
         role = role_of(caption)
         if row == main:
-            table.by_column.append(_facet("header", caption, labels))
+            divided = row + 1 < len(above) and all(above[row + 1][column] for column in columns)
+            table.by_column.append(_facet("header", caption, _spread(labels) if divided else labels))
+            table.titles += [caption] if role == "indicator" else []
         elif main is None or not any(labels):
             table.titles.append(_title(np.array(texts)))
         elif _are_units(texts, columns):
@@ -221,9 +232,7 @@ def _read_headers(
         elif role in _HEADER_ROLES and all(labels):
             table.by_column.append(_facet("aside" if role == "source" else role, caption, labels))
         elif row > main or (row == main - 1 and len(set(labels) - {""}) > 1):
-            if row < main:
-                labels = pd.Series(labels).replace("", None).ffill().fillna("").to_numpy(dtype=object)
-            table.by_column.append(_facet(None, caption, labels))
+            table.by_column.append(_facet(None, caption, _spread(labels) if row < main else labels))
         else:
             table.titles.append(_title(np.array(texts)))
 

@@ -37,7 +37,7 @@ VALUE = re.compile(r"(?:obs )?values?|val|y|data|index|数值|值|数据|指数|
 PLAIN_PRICE = re.compile(r"price|value|均价|房价|价格|单价")
 PRICE = re.compile(r"price|zhvi|hpi|home value|[均房单售]价|价格|挂牌价|成交价|元/(?:平|m2)|yuan/m2")
 NOT_PRICE = re.compile(
-    r"消费|生产者|出厂|购进|零售|租|[交售应牌]量|数量|套数|面积|金额|总价|收入比|土地|地价|预期"
+    r"消费|生产者|出厂|购进|零售|租|[交售应牌]量|数量|套数|面积|金额|总价|收入比|土地|地价|预期|\d ?(?:平方?米|m2)[及以]"
     r"|(?<![a-z])(?:cpi|ppi|consumer|producer|rent(?:al)?|count|volume|ratio|share|expect|land)(?![a-z])"
 )
 SEARCH = re.compile(
@@ -46,6 +46,7 @@ SEARCH = re.compile(
 INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|wind|choice")
 TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|average|mean|[合总小共]计|平均值?|均值|汇总")
 WHOLE = re.compile(r"全市|全部|整体|不限|all|citywide|-+|—+|/|n/?a|nan|null|none")
+HOUSING = re.compile(r"[房楼贷]")
 SURVEY = re.compile(r"预期|下季|expect|储户|depositor")
 RATE = re.compile(r"利率|准备金率|(?<![a-z])(?:lpr|rrr|rate|benchmark)(?![a-z])")
 YEAR = re.compile(r"(?<![\d.])((?:19|20)\d\d)(?![\d.])")

@@ -1,0 +1,93 @@
+"""Brings prices to one unit, and changes to an index on which 100 is no change."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ingest.batch import INDEX, YUAN_PER_M2
+from ingest.errors import InputError
+from ingest.files.cells import first, some
+from ingest.files.figures import Figures, Label
+from ingest.files.hints import Hints
+from ingest.files.units import Unit, unit_in
+from ingest.regions import is_chinese
+
+# Averages of Chinese cities and districts lie well inside this range.
+_YUAN_PER_M2_RANGE = (300, 300_000)
+
+
+def stated_unit(label: Label, context: list[str]) -> Unit | None:
+    return first(unit_in, (label.parts.get("unit", ""), *label.words, *context))
+
+
+def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
+    """Convert the figures in place, and return each label's unit."""
+    rows = figures.rows
+    told = (unit_in(hints.unit) or Unit(hints.unit)) if hints.unit else None
+    in_cells = rows[rows["cell_unit"] != ""] if "cell_unit" in rows else rows[:0].assign(cell_unit="")
+    cell_units = in_cells.groupby("label")["cell_unit"].unique()
+    stated = [
+        told or _cell_unit(cell_units.get(number, [])) or stated_unit(label, figures.context) or Unit("")
+        for number, label in enumerate(figures.labels)
+    ]
+    is_level = (series["measure"] == "price").to_numpy()
+    scales = pd.Series(
+        np.where(is_level, [unit.scale for unit in stated], 1)[rows["label"]], index=rows.index
+    )
+    # A cell that carries its own unit is already scaled.
+    scales[in_cells.index] = 1
+    values = rows["value"] if (scales == 1).all() else (rows["value"] * scales).round(6)
+    for measure in ("mom", "yoy"):
+        if (
+            its := pd.Series((series["measure"] == measure).to_numpy()[rows["label"]], index=rows.index)
+        ).any():
+            marked = bool(hints.measure) or in_cells["cell_unit"].eq("%").any()
+            values = values.mask(its, _as_index(values[its], measure, hints, marked))
+    figures.rows = rows.assign(value=values)
+
+    names = pd.Series([unit.name for unit in stated]).where(is_level)
+    typical = values.groupby(pd.Categorical(names)[rows["label"].to_numpy()]).median()
+    chinese = any(map(is_chinese, set(series["city"])))
+    settled = {
+        name: name if told else _settle_unit(str(name), median, chinese, figures)
+        for name, median in typical.items()
+    }
+    return [
+        str(settled.get(name, name)) if level else INDEX for name, level in zip(names, is_level, strict=True)
+    ]
+
+
+def _cell_unit(written: Iterable[str]) -> Unit | None:
+    units = {unit.name for each in written if (unit := unit_in(each))}
+    if len({name.partition("/")[0] for name in units}) > 1:
+        raise InputError(f"One of its series mixes units: {some(sorted(units))}.")
+    return Unit(max(units)) if units else None
+
+
+def _settle_unit(name: str, typical: float, chinese: bool, figures: Figures) -> str:
+    low, high = _YUAN_PER_M2_RANGE
+    if name == YUAN_PER_M2 and typical < low:
+        raise InputError(
+            f"Its prices, about {typical:g}, are too low for yuan/m². "
+            "Give the true unit with --unit, or add --decimal comma if 12.345 means 12345."
+        )
+    # Several "price indices" are average prices.
+    if chinese and {"": low, "yuan": low, INDEX: 10 * low}.get(name, np.inf) <= typical <= high:
+        return YUAN_PER_M2
+    if name in ("", INDEX) and 90 < typical < 110:
+        figures.notes.append("The values are taken as levels. If last month = 100, add --measure mom.")
+    return name
+
+
+def _as_index(changes: pd.Series, measure: str, hints: Hints, marked: bool) -> pd.Series:
+    if hints.measure == measure or (not hints.measure and changes.median() > 50):
+        return changes
+    if not marked and (
+        changes.abs().max() < (0.1 if measure == "mom" else 1) or changes.between(0.9, 1.1).all()
+    ):
+        raise InputError(
+            f"Its changes, such as {changes.iloc[0]:g}, could be percentages or fractions. "
+            f"Add --measure {measure}-pct if they are percentages; if not, write them as such."
+        )
+    return (changes + 100).round(10)

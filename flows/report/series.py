@@ -1,4 +1,7 @@
-"""One series as the page's scripts take it. Months are counted from January of year 0."""
+"""One series as the page's scripts take it.
+
+Months are counted from January of year 0. Small tables are lists of rows, whose columns series.js names.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -30,36 +33,36 @@ class History:
 
 
 def describe_series(series: Row[Any], parts: dict[str, Rows]) -> dict[str, Any]:
-    fits = parts["recommended"]
+    fits = parts["fits"]
     current = next((fit for fit in fits if fit.run_id == series.run_id), None)
     history = _history(parts["prices"], current)
+    kept = sum(signal.kept for signal in parts["signals"])
     described = {
         **series._asdict(),
-        "latin": [pinyin(name) for name in (series.city, series.district) if name],
         **_prices(history),
-        "warnings": _records(parts["warnings"][::-1][:MOST_WARNINGS]),
+        **{name: _table(parts[name]) for name in ("unfitted", "scores", "record", "evidence")},
+        "latin": [pinyin(name) for name in (series.city, series.district) if name],
+        "signals": _table(parts["signals"][: max(kept, MOST_SIGNALS)]),
+        "signalCount": len(parts["signals"]),
+        "warnings": _table(parts["warnings"][:MOST_WARNINGS]),
         "warningCount": len(parts["warnings"]),
     }
     if current is None or current.origin not in history.values:
         return described | {"reason": fits[-1].reason if fits else ""}
-    earlier = [
-        fit
-        for fit in fits
-        if fit.status == "done" and fit.run_id < current.run_id and fit.origin in history.values
-    ]
-    return described | _forecasts(current, history, parts) | _past(earlier, history, parts) | _evidence(parts)
+    return described | _forecasts(current, history, parts) | _past(current, history, parts)
 
 
 def _history(prices: Rows, current: Row[Any] | None) -> History:
     chains = {month: chain for _, month, _, chain in prices}
-    shown = chains.get(current.origin if current else max(chains, default=""))
+    newest = chains.get(max(chains, default=""))
+    shown = chains.get(current.origin, newest) if current else newest
     return History({month: value for _, month, value, chain in prices if chain == shown}, shown is not None)
 
 
 def _prices(history: History) -> dict[str, Any]:
-    values = {_month_number(month): value for month, value in history.values.items()}
+    values = dict(zip(map(_month_number, history.values), _scaled(history.values.values(), 1), strict=True))
     months = range(min(values, default=0), max(values, default=-1) + 1)
-    return {"start": months.start, "prices": [_short(values.get(month)) for month in months]}
+    return {"start": months.start, "prices": list(map(values.get, months))}
 
 
 def _forecasts(current: Row[Any], history: History, parts: dict[str, Rows]) -> dict[str, Any]:
@@ -67,45 +70,28 @@ def _forecasts(current: Row[Any], history: History, parts: dict[str, Rows]) -> d
     _, *bands, p_fall = zip(*parts["fan"], strict=True)
     return {
         "origin": _month_number(current.origin),
-        "base": _short(current.origin_value * scale),
+        "base": current.origin_value * scale,
         "stale": bool(current.stale),
         **{name: _scaled(values, scale) for name, values in zip(BANDS, bands, strict=True)},
         "pFall": _rounded(p_fall),
         "models": [(model, _scaled(path, scale)) for model, path in _paths(parts["models"]).items()],
-        "unfitted": _records(parts["unfitted"]),
     }
 
 
-def _past(earlier: Rows, history: History, parts: dict[str, Rows]) -> dict[str, Any]:
-    """The run before the current one, and the first forecast from each origin, as the track record has it."""
-    paths = _paths(parts["paths"])
+def _past(current: Row[Any], history: History, parts: dict[str, Rows]) -> dict[str, Any]:
+    """The run before the current one, and the first forecast from each origin, which is the one scored."""
+    paths = _paths(parts["earlier"])
+    earlier = [fit for fit in parts["fits"] if fit.run_id in paths and fit.origin in history.values]
 
     def drawn(fit: Row[Any]) -> dict[str, Any]:
-        return {
-            "origin": _month_number(fit.origin),
-            "forecast": _scaled(paths[fit.run_id], history.scale(fit)),
-        }
+        forecast = _scaled(paths[fit.run_id], history.scale(fit))
+        return {"origin": _month_number(fit.origin), "forecast": forecast}
 
     firsts = {fit.origin: fit for fit in reversed(earlier)}
-    newest = max(history.values)
-    testable = sorted(origin for origin in firsts if origin < newest)
+    origins = sorted(origin for origin in firsts if origin < current.origin)
     return {
         "previous": drawn(earlier[-1]) if earlier else None,
-        "past": [drawn(firsts[origin]) for origin in testable[-MOST_PAST_FORECASTS:]],
-    }
-
-
-def _evidence(parts: dict[str, Rows]) -> dict[str, Any]:
-    signals = sorted(
-        parts["signals"], key=lambda row: (-row.kept, -abs(row.change_r or 0), row.name)
-    )
-    kept = sum(row.kept for row in signals)
-    return {
-        "signals": _records(signals[: max(kept, MOST_SIGNALS)]),
-        "signalCount": len(signals),
-        "evidence": next(iter(_records(parts["evidence"])), None),
-        "scores": _records(parts["scores"]),
-        "record": _records(parts["record"]),
+        "past": [drawn(firsts[origin]) for origin in origins[-MOST_PAST_FORECASTS:]],
     }
 
 
@@ -121,18 +107,13 @@ def _month_number(month: str) -> int:
     return int(month[:4]) * 12 + int(month[5:]) - 1
 
 
-def _short(price: float | None) -> float | None:
-    return None if price is None else float(f"{price:.7g}")
-
-
-def _scaled(prices: Iterable[float], scale: float) -> list[float | None]:
-    return [_short(price * scale) for price in prices]
+def _scaled(prices: Iterable[float], scale: float) -> list[float]:
+    return [float(f"{price * scale:.7g}") for price in prices]
 
 
 def _rounded(values: Iterable[object]) -> list[object]:
     return [round(value, 4) if isinstance(value, float) else value for value in values]
 
 
-def _records(rows: Rows) -> list[dict[str, object]]:
-    names = rows[0]._fields[1:] if rows else ()
-    return [dict(zip(names, _rounded(row[1:]), strict=True)) for row in rows]
+def _table(rows: Rows) -> list[list[object]]:
+    return [_rounded(row[1:]) for row in rows]

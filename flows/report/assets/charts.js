@@ -49,11 +49,11 @@ function monthAxis(traces, width) {
 function draw(chart, series, traces, hovermode = "x unified") {
   const typical = series.base ?? series.prices.at(-1);
   const corner = { xref: "paper", yref: "paper", showarrow: false };
-  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 1, y: 1, yanchor: "bottom", xanchor: "right", xshift: 30 };
+  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 1, y: 1, yanchor: "bottom", xanchor: "right", xshift: 30, yshift: 6 };
   const watermark = { ...corner, text: say("simulated"), x: 0.5, y: 0.5, opacity: 0.13, font: { size: 44 } };
   const layout = {
     font: { family: getComputedStyle(chart).fontFamily, size: 12, color: "#59636f" },
-    margin: { l: 2, r: 8, t: 22, b: 24 },
+    margin: { l: 2, r: 8, t: 28, b: 24 },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     xaxis: monthAxis(traces, chart.clientWidth),

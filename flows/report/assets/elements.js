@@ -2,7 +2,8 @@
 
 const RISE = [178, 52, 40];
 const FALL = [31, 95, 150];
-const FIRST_ROWS = 20;
+const ROWS_AT_EACH_END = 10;
+const MORE_ROWS = 200;
 
 const find = (selector) => document.querySelector(selector);
 
@@ -31,24 +32,26 @@ function shade(node, strength) {
   return node;
 }
 
-// A column is { title, cell(row), style }. A long table grows when asked, which keeps the page quick.
+// A column is { title, cell(row), style }. A long table shows its two ends, and fills in when asked.
 function table(columns, rows, style = "") {
   const cell = (kind, column, content) =>
     content instanceof HTMLTableCellElement ? content : element(kind + (column.style ?? ""), content);
   const line = (row) => element("tr", columns.map((column) => cell("td", column, column.cell(row))));
   const head = element("thead", element("tr", columns.map((column) => cell("th", column, column.title))));
-  const body = element("tbody");
-  const more = element("button.more", [], { type: "button", onclick: () => grow(10 * FIRST_ROWS) });
 
-  function grow(count) {
-    const shown = body.rows.length;
-    body.append(...rows.slice(shown, shown + count).map(line));
-    more.textContent = say("more", { count: whole(rows.length - body.rows.length) });
-    more.hidden = body.rows.length === rows.length;
+  function folded(middle) {
+    const unfold = () => fold.replaceWith(...middle.slice(0, MORE_ROWS).map(line), ...folded(middle.slice(MORE_ROWS)));
+    const button = element("button", say("more", { count: whole(middle.length) }), { type: "button" });
+    const fold = element("tr.more", element("td", button, { colSpan: columns.length }), { onclick: unfold });
+    return middle.length ? [fold] : [];
   }
 
-  grow(rows.length <= 1.5 * FIRST_ROWS ? rows.length : FIRST_ROWS);
-  return element("div", [element("div.scroll", element(`table${style}`, [head, body])), more]);
+  const end = ROWS_AT_EACH_END;
+  const lines =
+    rows.length > 3 * end
+      ? [...rows.slice(0, end).map(line), ...folded(rows.slice(end, -end)), ...rows.slice(-end).map(line)]
+      : rows.map(line);
+  return element("div.scroll", element(`table${style}`, [head, element("tbody", lines)]));
 }
 
 function latinName(series) {

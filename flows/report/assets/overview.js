@@ -2,14 +2,12 @@
 
 const filters = find("#filters").elements;
 const ofSource = (source) => SERIES.filter((series) => series.source === source);
-const SOURCES = [...new Set(SERIES.map((series) => series.source))]
-  .map((source) => ({ source, count: ofSource(source).filter(hasForecast).length }))
-  .sort((one, other) => other.count - one.count)
-  .map(({ source }) => source);
-const chosen = {
-  source: ofSource("nbs").some(hasForecast) ? "nbs" : SOURCES[0],
-  order: { by: "change", sign: -1 },
-};
+// The official index leads; the others follow by size.
+const standing = (source) => ofSource(source).filter(isCurrent).length * (source === "nbs" ? SERIES.length : 1);
+const SOURCES = [...new Set(SERIES.map((series) => series.source))].sort(
+  (one, other) => standing(other) - standing(one),
+);
+const chosen = { source: SOURCES[0], order: { by: "change", sign: -1 } };
 
 const searchKey = (text) => text.toLowerCase().replace(/[\s'’·/-]|(?<=..)[市区县]/g, "");
 
@@ -21,7 +19,7 @@ function matching(source) {
       (!search || [regionName(series), series.latin.join("")].some((name) => searchKey(name).includes(search))) &&
       (!market || series.market === market) &&
       (!level || Boolean(series.district) === (level === "district")) &&
-      (!sign || (hasForecast(series) && direction(changeAt(series, Number(filters.horizon.value))) === sign)),
+      (!sign || (isCurrent(series) && direction(changeAt(series, Number(filters.horizon.value))) === sign)),
   );
 }
 
@@ -33,7 +31,7 @@ function headline(current, horizon) {
 }
 
 function showLead(horizon) {
-  const current = ofSource(chosen.source).filter((series) => hasForecast(series) && !series.stale);
+  const current = ofSource(chosen.source).filter(isCurrent);
   if (!current.length) return find("#lead").replaceChildren(element("h1", say("headlineNone")));
   const medians = HORIZONS.map((at) => {
     const changes = current.map((series) => changeAt(series, at));
@@ -63,8 +61,9 @@ function showSources() {
 
 function showUnforecast(listed) {
   find("#unforecast").hidden = !listed.length;
-  const reason = { title: say("reason"), style: ".text.prose", cell: (series) => series.reason || say("notRunYet") };
-  fill("unforecast", table([REGION_COLUMN, reason], listed));
+  const reason = (series) =>
+    series.stale ? say("endsIn", { month: monthName(series.origin) }) : series.reason || say("notRunYet");
+  fill("unforecast", table([REGION_COLUMN, { title: say("reason"), style: ".text.prose", cell: reason }], listed));
 }
 
 function sortBy(by, horizon) {
@@ -78,7 +77,7 @@ function sortBy(by, horizon) {
 function showOverview() {
   const horizon = Number(filters.horizon.value);
   const found = matching(chosen.source);
-  const listed = ranked(found.filter(hasForecast), chosen.order, horizon);
+  const listed = ranked(found.filter(isCurrent), chosen.order, horizon);
   find("#simulated").hidden = !isSimulated(chosen);
   find("#changes").hidden = find("#accuracy").hidden = !listed.length;
   showSources();
@@ -87,7 +86,7 @@ function showOverview() {
   showHeat(listed);
   showChanges(listed);
   showAccuracy(listed);
-  showUnforecast(found.filter((series) => !hasForecast(series)));
+  showUnforecast(found.filter((series) => !isCurrent(series)));
 }
 
 function setUpFilters() {

@@ -5,10 +5,9 @@ const SORT_KEYS = {
   pFall: (series, horizon) => series.pFall[horizon - 1],
 };
 
-// Stale series go last: their changes are for other months.
 function ranked(listed, { by, sign }, horizon) {
   const key = (series) => sign * SORT_KEYS[by](series, horizon);
-  return [...listed].sort((one, other) => one.stale - other.stale || key(one) - key(other));
+  return [...listed].sort((one, other) => key(one) - key(other));
 }
 
 function rangeBar(series, horizon, reach) {

@@ -1,10 +1,28 @@
 // The series that series.py describes, and the arithmetic on them.
 
-const SERIES = embedded("series");
+const SCORE_COLUMNS = ["model", "horizon", "count", "error", "naive", "coverage"];
+const COLUMNS = {
+  unfitted: ["model", "reason"],
+  scores: SCORE_COLUMNS,
+  record: SCORE_COLUMNS,
+  signals: ["kept", "name", "region", "kind", "lag", "withPrice", "withChange", "reason"],
+  evidence: ["origins", "withSignals", "without", "weight"],
+  warnings: ["month", "problem", "detail"],
+};
+
+function withNamedColumns(series) {
+  for (const [part, names] of Object.entries(COLUMNS)) {
+    series[part] = series[part].map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
+  }
+  return series;
+}
+
+const SERIES = embedded("series").map(withNamedColumns);
 const HORIZONS = [1, 3, 12];
 const SCORED_HORIZONS = [1, 3, 6, 12];
 
 const hasForecast = (series) => "forecast" in series;
+const isCurrent = (series) => hasForecast(series) && !series.stale;
 const isSimulated = (series) => series.source === "simulated";
 const regionName = (series) => [series.city, series.district].filter(Boolean).join(" · ");
 const lastMonth = (series) => series.start + series.prices.length - 1;

@@ -1,20 +1,14 @@
 // A series' keywords and indicators: the screen's verdicts, and whether they have helped.
 
-function signalEvidence({ evidence }) {
-  if (!evidence || evidence.error_with === null) return null;
-  const figures = {
-    origins: evidence.origins,
-    withSignals: percent(evidence.error_with),
-    without: percent(evidence.error_without),
-    weight: share(evidence.weight),
-  };
+function signalEvidence({ origins, withSignals, without, weight }) {
+  const figures = { origins, withSignals: percent(withSignals), without: percent(without), weight: share(weight) };
   return element("p", say("signalEvidence", figures));
 }
 
 function showSignals(series) {
   if (!series.signals.length) return fill("signals", note(say("noSignals")));
-  const correlation = (title, name) => ({
-    title: say(title),
+  const correlation = (name) => ({
+    title: say(name),
     style: ".centred",
     cell: (signal) => shade(element("td.centred.correlation", fixed(signal[name], 2)), signal[name] ?? 0),
   });
@@ -30,11 +24,11 @@ function showSignals(series) {
   const columns = [
     { title: say("signal"), style: ".text.name", cell: name },
     { title: say("lag"), cell: ({ lag }) => (lag === null ? MISSING : say("shortMonths", { count: lag })) },
-    correlation("withPrice", "price_r"),
-    correlation("withChange", "change_r"),
+    correlation("withPrice"),
+    correlation("withChange"),
     { title: say("verdict"), style: ".text.prose", cell: verdict },
   ];
   const kept = series.signals.filter((signal) => signal.kept).length;
   const summary = note(say("signalsNote", { kept, count: series.signalCount }));
-  fill("signals", summary, signalEvidence(series), table(columns, series.signals));
+  fill("signals", summary, ...series.evidence.map(signalEvidence), table(columns, series.signals));
 }

@@ -26,9 +26,11 @@ def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
     rows = figures.rows
     told = (unit_in(hints.unit) or Unit(hints.unit)) if hints.unit else None
     in_cells = rows[rows["cell_unit"] != ""] if "cell_unit" in rows else rows[:0].assign(cell_unit="")
-    cell_units = in_cells.groupby("label")["cell_unit"].unique()
+    cell_units = {
+        number: _cell_unit(units) for number, units in in_cells.groupby("label")["cell_unit"].unique().items()
+    }
     stated = [
-        told or _cell_unit(cell_units.get(number, [])) or stated_unit(label, figures.context) or Unit("")
+        told or cell_units.get(number) or stated_unit(label, figures.context) or Unit("")
         for number, label in enumerate(figures.labels)
     ]
     is_level = (series["measure"] == "price").to_numpy()

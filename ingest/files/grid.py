@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 
+_ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # In the order that settles a tie: a comma may also be a decimal mark.
 _SEPARATORS = "\t;|,，"
@@ -68,9 +69,9 @@ def read_grids(content: bytes, sheet: str | None) -> list[Grid]:
 
 
 def _text_grid(content: bytes) -> Grid:
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "gb18030", "utf_16", "cp1252"]
-    ).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    # Valid UTF-8 is no accident, however well it also reads as GBK.
+    decoded = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if decoded is None:
         raise InputError(
             "It is neither a workbook nor text in a known encoding. Save it as xlsx or UTF-8 CSV."

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ class _Written:
     unit: str = ""
 
 
+@lru_cache(maxsize=100_000, typed=True)
 def is_number(cell: object) -> bool:
     return bool(_read(cell).values)
 

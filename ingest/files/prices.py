@@ -103,6 +103,11 @@ def _written_places(figures: Figures, hints: Hints) -> list[Region]:
 
 def _markets(figures: Figures, hints: Hints) -> list[str]:
     own = [first(market_in, (label.parts.get("market", ""), *label.words)) for label in figures.labels]
+    others = [
+        label.parts.get("market", "") for label, market in zip(figures.labels, own, strict=True) if not market
+    ]
+    if others := [name for name in others if name and not words.WHOLE.fullmatch(plain(name))]:
+        figures.notes.append(f"Neither new nor resale, so stored with no market: {some(others)}.")
     stated = market_in(hints.market or "")
     if stated and any(market not in (None, stated) for market in own):
         raise InputError(f"It names its own markets, which are not all {stated}. Leave out --market.")

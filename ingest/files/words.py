@@ -82,6 +82,7 @@ def without_brackets(words: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]", "", plain(words)).strip()
 
 
+@lru_cache(maxsize=100_000)
 def role_of(caption: str) -> str | None:
     bare = without_brackets(caption)
     role = next((role for role, pattern in _CAPTIONS.items() if pattern.fullmatch(bare)), None)
@@ -99,5 +100,6 @@ def measure_in(words: str) -> str | None:
     return next((measure for measure, pattern in _MEASURES.items() if pattern.search(plain(words))), None)
 
 
+@lru_cache(maxsize=100_000)
 def is_price(words: str) -> bool:
     return bool(PRICE.search(plain(words))) and not NOT_PRICE.search(plain(words))

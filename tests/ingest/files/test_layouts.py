@@ -108,6 +108,14 @@ def test_encodings_and_line_ends(tmp_path, encoding, line_end):
     assert values(read(save_text(tmp_path, content, encoding=encoding))) == TWO_CITIES
 
 
+@pytest.mark.parametrize(
+    ("city", "encoding"), [("Baë Tügä 成都", "utf-8"), ("Zürich", "cp1252"), ("成都", "gbk"), ("漯河", "gbk")]
+)
+def test_one_name_is_enough_to_tell_the_encoding(tmp_path, city, encoding):
+    reading = read(save_text(tmp_path, f"city,month,price | {city},2024-01,9000", encoding=encoding))
+    assert [written for written, _, _ in reading.spellings.values()] == [city]
+
+
 def test_a_long_footnote_far_down(tmp_path):
     rows = " | ".join(f"town {n},2024-01,{1000 + n}" for n in range(12_000))
     reading = read(save_text(tmp_path, f"city,month,price | {rows} | Note: a, b, c, d, e"))

@@ -19,7 +19,7 @@ from tests.ingest.files.saving import read, save_book, values
         (b'city,month,price\n"Paris,2024-01,9000\n', "quotation mark"),
         (b"PK\x03\x04 cut off", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut off", "damaged"),
-        (bytes(range(256)), "neither a workbook nor text"),
+        (bytes(range(256)), "neither a workbook nor text|no row or column of dates"),
         (b"<html><body>Hello</body></html>", "no site that fangjia reads"),
     ],
 )

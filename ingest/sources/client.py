@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import TypeVar
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
@@ -56,6 +55,8 @@ class Client:
             settings.retries, backoff_factor=settings.pace, status_forcelist=(500, 502, 503, 504)
         )
         self._has_answered = False
+        # Not a cached_property, whose lock in Python 3.11 would make every site wait for a silent one.
+        self._robots: Protego | None = None
 
     def close(self) -> None:
         self._transport.close()
@@ -80,8 +81,7 @@ class Client:
             advice = "Its layout may have changed; please report this with the reply."
             raise self._error(reply, f"{problem} {advice}", PageError) from None
 
-    @cached_property
-    def _robots(self) -> Protego:
+    def _read_robots(self) -> Protego:
         reply = self._follow(urljoin(self._base, "/robots.txt"), lambda url: self._fetch(url, {}))
         if reply.status == 429 or reply.status >= 500:
             self._check_status(reply)
@@ -93,6 +93,7 @@ class Client:
         return rules
 
     def _fetch_page(self, url: str) -> Reply:
+        self._robots = self._robots or self._read_robots()
         if not self._robots.can_fetch(url, AGENT):
             advice = "Save the page from your browser and give it to `fangjia import`."
             raise SourceError(f"The robots.txt of {self._host} forbids {urlsplit(url).path}. {advice}", url)

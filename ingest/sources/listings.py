@@ -73,7 +73,7 @@ class Place:
 
 
 def not_covered(source: str, name: str) -> Batch:
-    return Batch(source, "site", 0, notes=(f"{source} has no prices for {name}.",))
+    return Batch(source, "site", 0, notes=(f"The site has no prices for {name}.",))
 
 
 def must_give_prices(collect: Collect) -> Collect:
@@ -135,7 +135,7 @@ def past_years(
                 is_due = not month or (rereading and finding != "whole" and month < job.month)
                 if is_due and key not in findings:
                     if len(findings) >= job.settings.history_pages:
-                        note = f"{place.source} has more history, which the next run goes on with."
+                        note = "There is more history, which the next run goes on with."
                         yield place.batch({}, notes=(note,))
                         return
                     findings[key] = "empty"

@@ -1,4 +1,5 @@
 import gzip
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -80,6 +81,18 @@ def test_a_site_that_never_answers_is_waited_for_once(site, monkeypatch):
     with pytest.raises(SourceError, match="timed out"):
         get(site, timeout=0.3)
     assert len(site.requests) <= 1
+
+
+def test_one_silent_site_does_not_hold_up_another(site, monkeypatch):
+    both_asked = threading.Barrier(2, timeout=10)
+
+    def answer(request):
+        both_asked.wait()
+        return Answer("fine")
+
+    monkeypatch.setattr(site, "answer", answer)
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(lambda _: get(site), range(2))) == ["fine"] * 2
 
 
 def test_a_dripping_reply_is_given_up(site, monkeypatch):

@@ -56,7 +56,8 @@ def main() -> None:
         ours, peer = np.min(times, axis=0)
         best.append(ours)
         print(
-            f"{rows:>9,} rows: fangjia import {ours:.2f} s, read_csv + to_sql {peer:.2f} s, {ours / peer:.2f}x the time"
+            f"{rows:>9,} rows: fangjia import {ours:.2f} s, read_csv "
+            f"+ to_sql {peer:.2f} s, {ours / peer:.2f}x the time"
         )
     print(f"10x the rows take {best[1] / best[0]:.1f}x the time (best of three runs each)")
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 # The depositor survey has come out as late as nine days after its quarter.
 SURVEY_LAG_DAYS = 9
 
-_YEAR_TO_DATE = re.compile(r"累计|(?<![a-z])ytd(?![a-z])|year.to.date|cumulative", re.IGNORECASE)
+_YEAR_TO_DATE = re.compile(r"累计|(?<![a-z])ytd(?![a-z])|year.to.date", re.IGNORECASE)
 _RATE = re.compile(r"同比|增长|增速|指数|%|pct|yoy|growth|rate|index", re.IGNORECASE)
 
 
@@ -66,7 +66,7 @@ def spread_quarters(frame: pd.DataFrame, lag_days: int, ahead: int = 0) -> pd.Da
 
 
 def fill_january(frame: pd.DataFrame, by: Sequence[str], share: float) -> pd.DataFrame:
-    """Add the Januaries that a year-to-date series lacks, as `share` of February: 0.5 of an amount, 1 of a rate.
+    """Add the Januaries that a year-to-date series lacks, as `share` of February (0.5; of a rate, 1).
 
     A January copies February's other columns. So give the frame its days of publication first, and
     January becomes known together with February.
@@ -114,4 +114,4 @@ def _days(dates: pd.Series) -> NDArray[np.datetime64]:
 
 
 def _after(months: NDArray[np.datetime64], days: int) -> NDArray[np.str_]:
-    return ((months + 1).astype("datetime64[D]") + (days - 1)).astype(str)
+    return np.datetime_as_string((months + 1).astype("datetime64[D]") + (days - 1))

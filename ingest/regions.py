@@ -15,7 +15,8 @@ Region = tuple[str, str]
 NATION = "全国"
 # 吉林 alone is the city, so the province keeps its suffix.
 PROVINCES = {
-    "河北": "hebei", "山西": "shanxi", "内蒙古": "innermongolia", "辽宁": "liaoning", "吉林省": "jilinprovince",
+    "河北": "hebei", "山西": "shanxi", "内蒙古": "innermongolia",
+    "辽宁": "liaoning", "吉林省": "jilinprovince",
     "黑龙江": "heilongjiang", "江苏": "jiangsu", "浙江": "zhejiang", "安徽": "anhui", "福建": "fujian",
     "江西": "jiangxi", "山东": "shandong", "河南": "henan", "湖北": "hubei", "湖南": "hunan",
     "广东": "guangdong", "广西": "guangxi", "海南": "hainan", "四川": "sichuan", "贵州": "guizhou",
@@ -91,7 +92,7 @@ def split_region(text: str) -> Region | None:
 
 
 def find_region(query: str, known: Collection[Region]) -> Region:
-    """The one known region that a query names: 成都, chengdu, 朝阳, 北京朝阳, "beijing chaoyang", 北京/朝阳区."""
+    """The one region that a query names: 成都, chengdu, 北京朝阳, "beijing chaoyang", 北京/朝阳区."""
     regions = sorted(set(known))
     matches = _by_name(tidy(query), regions) or _by_sound(latin_key(tidy(query)), regions)
     if len(matches) == 1:

@@ -1,12 +1,13 @@
 """Finds the row or column of a grid that holds the dates."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ingest.files.cells import Cells, mostly, text
 from ingest.files.dates import is_month_edge, moment
 from ingest.files.numbers import is_number
-from ingest.files.words import role_of
+from ingest.files.words import plain, role_of
 
 # The dates must begin this near the top left corner.
 _LINES, _DEPTH = 100, 150
@@ -37,7 +38,11 @@ def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, boo
     # In a row of frequencies, 月 is no caption.
     caption = next((place for place in captions if not {"频率", "Frequency"} & set(corner[place, :3])), None)
     named = caption is not None
-    if caption is not None and roles[caption] == "time" and _are_month_numbers(texts[caption + 1 :]):
+    if (
+        caption is not None
+        and re.search("month|月", plain(texts[caption]))
+        and _are_month_numbers(texts[caption + 1 :])
+    ):
         texts = [f"{words}月" if words.isdecimal() else words for words in texts]
     dates = {place: found for place, words in enumerate(texts) if (found := moment(words))}
     bare = [place for place, words in enumerate(texts) if is_number(words)]
@@ -50,7 +55,7 @@ def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, boo
     while start - 1 in dates:
         start -= 1
     above = [role for words, role in zip(texts[:start], roles[:start], strict=True) if words]
-    # Terminals list update times under the indicators' names. Elsewhere such a caption heads dates of another kind.
+    # Such a caption heads dates of another kind, unless it ends a terminal's rows of metadata.
     if above and above[-1] in ("aside", "published") and not named and not {"indicator", "unit"} & set(above):
         return None
     moments = {found for place, found in dates.items() if place >= start}
@@ -69,7 +74,7 @@ def _are_month_numbers(texts: list[str]) -> bool:
 
 
 def _numbers_are_dates(numbers: list[str], named: bool) -> bool:
-    """202101, 2021.01, 2021 and 44197 might as well be prices, unless they are so named or march like dates."""
+    """202101, 2021.01 and 44197 might as well be prices, unless they are so named or march like dates."""
     moments = [found for words in numbers if (found := moment(words))]
     if named:
         return 2 * len(moments) > len(numbers)

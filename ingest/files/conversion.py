@@ -44,12 +44,12 @@ def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
         if (
             its := pd.Series((series["measure"] == measure).to_numpy()[rows["label"]], index=rows.index)
         ).any():
-            marked = bool(hints.measure) or in_cells["cell_unit"].eq("%").any()
+            marked = bool(hints.measure or in_cells["cell_unit"].eq("%").any())
             values = values.mask(its, _as_index(values[its], measure, hints, marked))
     figures.rows = rows.assign(value=values)
 
     names = pd.Series([unit.name for unit in stated]).where(is_level)
-    typical = values.groupby(pd.Categorical(names)[rows["label"].to_numpy()]).median()
+    typical = values.groupby(pd.CategoricalIndex(names).take(rows["label"].to_numpy())).median()
     chinese = any(map(is_chinese, set(series["city"])))
     settled = {
         name: name if told else _settle_unit(str(name), median, chinese, figures)

@@ -36,8 +36,10 @@ _PARTS = {
 _FORMS = [
     re.compile("".join(_PARTS.get(letter, letter) for letter in form))
     for form in (
-        r"Y_M(?:_D|月份?)?", r"Y ?年 ?M ?(?:月份?末? ?(?:D ?[日号]?)?)?", r"Z年M月份?", r"Y年1[-~—至]M月份?", r"Y-?mM", r"M_Y",
-        r"Y(?=\d\d(?:\d\d)?$)M(?:D)?", r"N(?:_)?Y", r"N(?:_| ')?Z", r"Y_N(?:_D)?", r"Z_N", r"D_N_Y", r"D_N_Z", r"N_D_Y",
+        r"Y_M(?:_D|月份?)?", r"Y ?年 ?M ?(?:月份?末? ?(?:D ?[日号]?)?)?",
+        r"Z年M月份?", r"Y年1[-~—至]M月份?", r"Y-?mM", r"M_Y",
+        r"Y(?=\d\d(?:\d\d)?$)M(?:D)?", r"N(?:_)?Y", r"N(?:_| ')?Z",
+        r"Y_N(?:_D)?", r"Z_N", r"D_N_Y", r"D_N_Z", r"N_D_Y",
         r"Y(?:_)?qQ", r"qQ(?:_)?Y", r"Y年?第?Q季度?", r"Y(?:年度?)?", r"M ?月份?", r"N",
     )
 ]  # fmt: skip
@@ -99,7 +101,7 @@ def read_times(cells: Cells, order: DateOrder | None) -> Times:
     order, note = _date_order(texts, order)
     moments = [moment(f"{words}月" if re.fullmatch(r"\d\d?", words) else words, order) for words in texts]
     spans = {found.span for found in moments if found}
-    span = next((span for span in get_args(Span) if span in spans), "year")
+    span: Span = next((span for span in get_args(Span) if span in spans), "year")
     # Among months, a year or a quarter is a subtotal.
     kept = {"day", "month"} if span in ("day", "month") else {span}
     starts = [found.start if found and found.span in kept else None for found in moments]

@@ -1,35 +1,22 @@
 """Turns a table into one row for each figure, and one label for each series."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ingest.errors import InputError
-from ingest.files.cells import Cells, Ints, folded, mostly, some, text
+from ingest.files.cells import Cells, Ints, folded, some, text
 from ingest.files.dates import NO_YEAR, Span, read_times
 from ingest.files.hints import Hints
 from ingest.files.numbers import MISSING, read_numbers
-from ingest.files.table import Facet, Table
-from ingest.files.words import TOTAL, WHOLE, YEAR, market_in, measure_in, plain
-from ingest.regions import known_place
+from ingest.files.roles import PLACE_ROLES, SERIES_ROLES, assign_roles, combine
+from ingest.files.table import Table
+from ingest.files.words import TOTAL, VALUE, YEAR, plain
 
-PLACE_ROLES = ("city", "region", "district", "province", "country")
-_SERIES_ROLES = (
-    *PLACE_ROLES,
-    "market",
-    "keyword",
-    "indicator",
-    "name",
-    "unit",
-    "source",
-    "kind",
-    "header",
-    "words",
-)
 _DESCRIBING = ("keyword", "indicator", "name", "words", "header")
 
 
@@ -42,12 +29,13 @@ class Label:
 
     @property
     def title(self) -> str:
-        return " ".join(self.words)
+        """The words, without a header that only says `value`."""
+        return " ".join([part for part in self.words if not VALUE.fullmatch(plain(part))] or self.words)
 
 
 @dataclass
 class Figures:
-    # label (a place in `labels`), day, value, line; and cell_unit, published, samples where the file has them.
+    # label (a place in `labels`), day, value and line; cell_unit and `_DETAILS` where the file has them.
     rows: pd.DataFrame
     labels: list[Label]
     span: Span
@@ -55,7 +43,7 @@ class Figures:
     context: list[str]
     notes: list[str]
     # Cells that hold something other than a number, with the columns label, line and text.
-    unreadable: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unreadable: pd.DataFrame
 
     def leave_out(self, wrong: pd.Series | NDArray[np.bool_], why: str) -> None:
         if wrong.any():
@@ -72,7 +60,12 @@ class Figures:
         if all(wanted):
             return
         if why:
-            left = [label.title or self.name(n) for n, label in enumerate(self.labels) if not wanted[n]]
+            staying = {"", *(label.title for label in compress(self.labels, wanted))}
+            left = [
+                self.name(number) if label.title in staying else label.title
+                for number, label in enumerate(self.labels)
+                if not wanted[number]
+            ]
             self.notes.append(f"Left out {why}: {some(left)}.")
         kept = np.array(wanted)
         numbers = kept.cumsum() - 1
@@ -80,7 +73,7 @@ class Figures:
             frame[kept[frame["label"]]].assign(label=lambda rest: numbers[rest["label"]])
             for frame in (self.rows, self.unreadable)
         )
-        self.labels = [label for label, keep in zip(self.labels, wanted, strict=True) if keep]
+        self.labels = list(compress(self.labels, wanted))
 
     def name(self, number: int) -> str:
         label = self.labels[number]
@@ -90,7 +83,7 @@ class Figures:
 
 def list_figures(table: Table, context: list[str], separator: str, hints: Hints) -> Figures:
     context = [*filter(None, table.titles), *context]
-    _assign_roles(table)
+    assign_roles(table)
     row, column = np.nonzero(table.values != "")
     cells = table.values[row, column]
     values, units = read_numbers(cells, separator, hints.decimal)
@@ -137,59 +130,12 @@ def _is_total(label: Label) -> bool:
     return any(TOTAL.fullmatch(plain(words)) for words in places)
 
 
-def _assign_roles(table: Table) -> None:
-    """Judge by their content the labels whose caption says nothing."""
-    facets = [*table.by_date, *table.by_column]
-    for facet in facets:
-        texts = [words for words in facet.texts[:200] if not WHOLE.fullmatch(plain(words)) and words]
-        taken = {other.role for other in facets if other is not facet}
-        if facet.role == "market" and texts and not any(map(market_in, texts)):
-            facet.role = None
-        if (
-            facet.role in (None, "header")
-            and texts
-            and all(re.fullmatch(r"(19|20)\d\d年?", w) for w in texts)
-        ):
-            facet.role = "year"
-        elif (
-            facet.role in (None, "name")
-            and not taken & {"city", "region"}
-            and mostly(map(known_place, texts))
-        ):
-            facet.role = "region"
-        elif facet.role is None and mostly(market_in(words) or measure_in(words) for words in texts):
-            facet.role = "words"
-        if facet.role in ("city", "province", "keyword", "indicator", "year", "words"):
-            facet.fill_down()
-    days = pd.factorize(table.times.days)[0]
-    _promote_needed(table.by_date, days)
-    _promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int))
-
-
-def _promote_needed(facets: list[Facet], start: Ints) -> None:
-    """Use an unknown label only if it tells apart series that would otherwise be one."""
-    unknown = [facet for facet in facets if facet.role is None]
-    if not unknown or not len(start):
-        return
-    keys = _combine([facet for facet in facets if facet.role in (*_SERIES_ROLES, "year")], start)
-    for facet in unknown:
-        finer = _combine([facet], keys)
-        if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (len(facet.texts) < len(start) or not start.any()):
-            facet.role, keys = "words", finer
-
-
-def _combine(facets: list[Facet], codes: Ints) -> Ints:
-    for facet in facets:
-        codes = pd.factorize(codes * len(facet.texts) + facet.codes)[0]
-    return codes
-
-
 def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
     by_date, by_column = (
-        [f for f in facets if f.role in _SERIES_ROLES] for facets in (table.by_date, table.by_column)
+        [f for f in facets if f.role in SERIES_ROLES] for facets in (table.by_date, table.by_column)
     )
     height, width = table.values.shape
-    numbers, found = pd.factorize(_combine(by_date, np.zeros(height, dtype=int))[row] * width + column)
+    numbers, found = pd.factorize(combine(by_date, np.zeros(height, dtype=int))[row] * width + column)
     examples = np.empty(len(found), dtype=int)
     examples[numbers] = np.arange(len(numbers))
     labels = []
@@ -221,4 +167,4 @@ def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[
             raise InputError("Its months have no year. Add a year column, or write them as 2024-01.")
         years = np.array(list(stated), dtype="datetime64[Y]")
     months = days.astype("datetime64[M]") - np.datetime64(f"{NO_YEAR:04}-01")
-    return (years.astype("datetime64[M]") + months).astype("datetime64[s]")
+    return np.asarray(years.astype("datetime64[M]") + months, dtype="datetime64[s]")

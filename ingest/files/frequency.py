@@ -56,7 +56,8 @@ def month_numbers(days: pd.Series) -> np.ndarray:
 
 def _refuse(frequency: str) -> None:
     raise InputError(
-        f"Its figures are {frequency.replace('survey', 'quarterly')}, and forecasts need monthly ones. Export monthly "
+        f"Its figures are {frequency.replace('survey', 'quarterly')}, "
+        "and forecasts need monthly ones. Export monthly "
         "data, or add --frequency monthly if each figure is for just the month named."
     )
 
@@ -77,7 +78,7 @@ def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hin
     found[quarterly | (figures.span == "quarter")] = "quarterly"
     found[annual] = "annual"
     names = [words.plain(name) for name in series["name"]] if "name" in series else [""] * len(series)
-    if "measure" in series and len(set(found)) > 1 and seen.any(axis=0).all():
+    if "measure" in series and ((found == "monthly") & (counts >= 4)).any():
         # Among monthly prices, a series seen only now and then has gaps.
         found[:] = "monthly"
     found[(found == "quarterly") & [bool(words.SURVEY.search(name)) for name in names]] = "survey"
@@ -107,13 +108,15 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, rule: Duplicat
         second = rows[differs].iloc[0]
         first = rows[keys == keys[differs].iloc[0]].iloc[0]
         raise InputError(
-            f"{figures.name(first['label'])} has two values for {first['day']:%Y-%m}: {first['value']:.10g} in row "
+            f"{figures.name(first['label'])} has two values for "
+            f"{first['day']:%Y-%m}: {first['value']:.10g} in row "
             f"{first['line']} and {second['value']:.10g} in row {second['line']}. "
             "Mend the file, or add --duplicates first, last or mean."
         )
     how = f"kept the {rule}" if differs.any() else "they agree"
     figures.notes.append(
-        f"Left out {repeated.sum():,} repeated value(s), such as in row {rows['line'][repeated].iloc[0]}: {how}."
+        f"Left out {repeated.sum():,} repeated value(s), such "
+        f"as in row {rows['line'][repeated].iloc[0]}: {how}."
     )
     return (rows.assign(value=values.transform("mean")) if rule == "mean" else rows)[~repeated]
 
@@ -142,6 +145,7 @@ def _convert(
 
 
 def _means(dated: pd.DataFrame, frequency: str, is_search: bool, figures: Figures) -> pd.DataFrame:
+    start = f"{dated['date'].min():%Y-%m}"
     if frequency == "weekly" and not is_search:
         # Search engines date a week by its first day, statisticians by its last.
         dated = dated.assign(date=dated["date"] - pd.Timedelta(days=6))
@@ -150,6 +154,7 @@ def _means(dated: pd.DataFrame, frequency: str, is_search: bool, figures: Figure
         closing = (dated["date"] + pd.offsets.BDay()).dt.month != dated["date"].dt.month
         dated = dated.assign(date=dated["date"].mask(closing, dated["date"] + pd.offsets.MonthEnd(0)))
     means = monthly.mean_of_days(dated, _BY, days_each=7 if frequency == "weekly" else 1)
+    means = means[means["month"] >= start].round({"value": 10})
     finished = means.pop("finished")
     if not finished.all():
         figures.notes.append(f"Left out {means['month'][~finished].max()}: the figures stop before its end.")

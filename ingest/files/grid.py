@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -21,6 +24,8 @@ MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 
+_START = 200_000
+_PLAIN_DECIMAL = re.compile(r"(?!(?:19|20)\d\d\.)-?\d+\.(?:\d\d?|\d{4,})")
 _ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # In the order that settles a tie: a comma may also be a decimal mark.
@@ -78,42 +83,52 @@ def _text_grid(content: bytes) -> Grid:
         )
     whole = str(decoded).replace("\0", "")
     try:
-        separator = max(_SEPARATORS, key=lambda mark: _regularity(whole[:200_000], mark))
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(whole, mark))
         if not separator.isascii():
             whole, separator = whole.replace(separator, ","), ","
+        lines = list(_lines(whole[:_START], separator))
         try:
-            return _split(whole, separator, max(_widths(whole[:200_000], separator), default=1))
+            return _split(whole, separator, max(map(len, lines), default=1), _decimal_columns(lines))
         except pd.errors.ParserError:  # a later line is longer than the first ones
-            return _split(whole, separator, max(_widths(whole, separator)))
+            return _split(whole, separator, max(map(len, _lines(whole, separator))), _decimal_columns(lines))
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise InputError(f"It is not a table; a quotation mark may be left open ({error}).") from error
 
 
-def _widths(content: str, separator: str) -> list[int]:
-    lines = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
-    return [len(line) for line in lines]
+def _lines(content: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
 
 
-def _regularity(start: str, separator: str) -> int:
-    """How many lines split into the same number of cells."""
-    widths = _widths("\n".join(start.splitlines()[:100]), separator)
-    return max(Counter(width for width in widths if width > 1).values(), default=0)
+def _regularity(whole: str, separator: str) -> int:
+    """How many of the first lines split into the same number of cells."""
+    lines = islice(_lines(whole[:_START], separator), 100)
+    return max(Counter(len(line) for line in lines if len(line) > 1).values(), default=0)
 
 
-def _split(whole: str, separator: str, width: int) -> Grid:
+def _decimal_columns(lines: list[list[str]]) -> set[int]:
+    """Columns of a long file whose point is plainly a decimal point: not that of 2016.10 or 1.234."""
+    cells = ((column, cell) for line in lines[500:520] for column, cell in enumerate(line))
+    return {column for column, cell in cells if _PLAIN_DECIMAL.fullmatch(cell)}
+
+
+def _split(whole: str, separator: str, width: int, decimals: set[int]) -> Grid:
     encoded = whole.encode()
     _check_size(encoded.count(b"\n") or encoded.count(b"\r"), width)
-    frame = pd.read_csv(
-        io.BytesIO(encoded),
-        sep=separator,
-        header=None,
-        names=range(max(width, 1)),
-        dtype=object,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    return Grid(frame.to_numpy(), separator=separator)
+    columns = range(max(width, 1))
+    # Making text of a million different numbers takes longer than all the rest, so pandas may convert
+    # the stretches of a decimal column that hold nothing else.
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        frame = pd.read_csv(
+            io.BytesIO(encoded),
+            sep=separator,
+            header=None,
+            names=columns,
+            dtype={column: object for column in columns if column not in decimals},
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    return Grid(frame.to_numpy(dtype=object), separator=separator)
 
 
 def _check_size(rows: int, columns: int) -> None:

@@ -51,7 +51,7 @@ def _could_be_keywords(figures: Figures, titles: list[str]) -> bool:
 
 def _is_daily(figures: Figures) -> bool:
     days = figures.rows["day"].drop_duplicates()
-    return len(days) > 2 * days.dt.to_period("M").nunique()
+    return len(days) > 2 * len(set(days.dt.to_period("M")))
 
 
 def _looks_like_prices(figures: Figures, titles: list[str], roles: set[str], city: str | None) -> bool:

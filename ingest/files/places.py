@@ -26,12 +26,7 @@ from ingest.regions import (
 def labelled_place(label: Label) -> Region:
     """The city and district, as the labels of a series spell them."""
     city, region, district = (label.parts.get(role, "") for role in ("city", "region", "district"))
-    if (
-        city
-        and not district
-        and known_place(region) not in PROVINCES
-        and not re.fullmatch("[东中西华].?[部东南北中西]", region)
-    ):
+    if city and not district:
         district = region
     city = city or region or ("" if district else label.parts.get("province", ""))
     return city, "" if WHOLE.fullmatch(plain(district)) else district
@@ -63,7 +58,9 @@ def _is_city(name: str) -> bool:
 def city_in(context: list[str]) -> str | None:
     """The one city that the titles, the sheet's name or the file's name begin a word with."""
     for line in context:
-        pieces = re.findall(r"[a-z]+|[\u4e00-\u9fff]+", re.sub(r"\d+[年月日]", " ", plain(line)))
+        pieces = re.findall(
+            r"[a-z]+|[\u4e00-\u9fff]+", re.sub(r"\d+[年月日]|..(?:大学|银行|证券|路)", " ", plain(line))
+        )
         starts = [piece[:n] for piece in pieces for n in ([len(piece)] if piece.isascii() else range(2, 6))]
         if len(cities := {city_name(start) for start in starts if _is_city(start)}) == 1:
             return cities.pop()
@@ -73,7 +70,7 @@ def city_in(context: list[str]) -> str | None:
 def settle_places(
     figures: Figures, written: list[Region], city: str | None, unnamed: str | None = None
 ) -> list[Region]:
-    """The stored name of each series' place. Series that name no city take `city`, the title's, or `unnamed`."""
+    """Each series' place as stored. Series that name no city take `city`, the title's, or `unnamed`."""
     names = list(dict.fromkeys(name for name, _ in written if name))
     around = city or city_in(figures.context)
     labelled = any("city" in label.parts for label in figures.labels)

@@ -77,7 +77,8 @@ def _keep_prices(figures: Figures) -> None:
     ]
     if not any(kept):
         raise InputError(
-            f"It seems to hold no house prices: {some(sorted(titles))}. Check --kind, or pick one with --column."
+            f"It seems to hold no house prices: {some(sorted(titles))}. "
+            "Check --kind, or pick one with --column."
         )
     figures.keep(kept, "what is no house price (--column)")
 
@@ -94,9 +95,9 @@ def _written_places(figures: Figures, hints: Hints) -> list[Region]:
             (city, district or inner.get(label.title, ""))
             for label, (city, district) in zip(figures.labels, labelled, strict=True)
         ]
-    names = {name for name, _ in found.values()}
+    named = {name for name, _ in found.values()}
     # The header of a lone series is a place only if it is a known one: CSUSHPINSA is not.
-    if len(names) == 1 and not split_region(name := names.pop()) and not name.endswith(("区", "县")):
+    if len(named) == 1 and not split_region(name := named.pop()) and not name.endswith(("区", "县")):
         return labelled
     return [found[label.title] for label in figures.labels]
 

@@ -56,7 +56,7 @@ def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame
 
 
 def _name_and_place(label: Label, kind: Kind) -> tuple[str, str]:
-    name = " ".join(part for part in label.words if not words.VALUE.fullmatch(words.plain(part)))
+    name = "" if words.VALUE.fullmatch(words.plain(label.title)) else label.title
     if trends := TRENDS_HEADER.fullmatch(name):
         return trends[1], trends[2]
     # Wind and Choice write 北京:CPI:当月同比.

@@ -9,7 +9,11 @@ from ingest.files.words import plain
 
 MULTIPLES = {"千": 1e3, "k": 1e3, "万": 1e4, "亿": 1e8, "万亿": 1e12}
 
-_AREA = r"(?: ?[/每] ?| per | )(?:(?P<metre>平方?米?|m\^?2|sq\.? ?m|square met(?:er|re))|(?P<foot>平方?[英]?[尺呎]|呎|sq\.? ?ft|ft2|square foot))"
+_AREA = (
+    r"(?: ?[/每] ?| per"
+    r" | )(?:(?P<metre>平方?米?|m\^?2|sq\.? ?m|square met(?:er|re))"
+    r"|(?P<foot>平方?[英]?[尺呎]|呎|sq\.? ?ft|ft2|square foot))"
+)
 _MONEY = {
     "HKD": r"港[元币]|hk\$|hkd",
     "USD": r"美元|(?:us)?\$|usd|dollars?|zhvi",
@@ -20,12 +24,14 @@ _MONEY = {
 _CURRENCY = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _MONEY.items())
 # A lone 元 inside a name such as 广元 or 三元区 is no unit.
 _UNIT = re.compile(
-    rf"(?:(?P<multiple>千|万|10k |thousand )|(?<![a-z\u4e00-\u9fff])|(?<=[价格位])|(?=元/))(?:{_CURRENCY})(?:{_AREA})?(?![a-z\u4e00-\u9fff])"
+    r"(?:(?P<multiple>千|万|10k |thousand )|(?<![a-z\u4e00-\u9fff])"
+    rf"|(?<=[价格位])|(?=元/))(?:{_CURRENCY})(?:{_AREA})?(?![a-z\u4e00-\u9fff])"
 )
 _INDEX = re.compile(r"指数|index|= ?100|定基|hpi")
 # All that may stand beside a number in its cell, or alone in a row of units.
 UNIT_ONLY = re.compile(
-    rf"\(?(?P<multiple>万亿|[千万亿k])? ?(?:(?:{'|'.join(_MONEY.values())})(?:{_AREA})?|%|点|套|次|平方?米|m2|index|pct)?\)?"
+    rf"\(?(?P<multiple>万亿|[千万亿k])? ?(?:(?:{'|'.join(_MONEY.values())})"
+    rf"(?:{_AREA})?|%|点|套|次|平方?米|m2|index|pct)?\)?"
 )
 
 

@@ -7,23 +7,28 @@ from ingest.files.cells import folded
 
 # What a row or column holds, by its caption.
 _ROLES = {
-    "aside": r"(?:指标|地区|城市|区域|行政区划?)?(?:id|代码|编码|编号)|.* (?:id|code|rank)|(?:region|city|series)(?:id|code)"
-    r"|序号|no\.?|#|code|(?:size)?rank|排名|unnamed.*|备注|说明|notes?|comments?|remarks?|频率|frequency|regiontype"
-    r"|(?:更新|起始|开始|截止|结束|导出|采集|抓取|爬取)(?:时间|日期)|时间区间|(?:last )?updated?.*|(?:start|end) date"
+    "aside": (r"(?:指标|地区|城市|区域|行政区划?)?(?:id|代码|编码|编号)"
+    r"|(?!unique).* (?:id|code|rank)|(?:region|city|series)(?:id|code)")
+    r"|序号|no\.?|#|code|(?:size)?rank|排名|unnamed.*|备注"
+    r"|说明|notes?|comments?|remarks?|频率|frequency|regiontype"
+    r"|(?:更新|起始|开始|截止|结束|导出|采集|抓取|爬取)(?:时间"
+    r"|日期)|时间区间|(?:last )?updated?.*|(?:start|end) date"
     r"|(?:exported|created|generated|scraped|fetched).*|发布方|url|链接|quality flag|ispartial",
     "published": r"published(?: on)?|known on|release date|发布日期|发布时间|公布日期",
     "year": r"year|yr|年|年份|年度",
-    "time": r"(?:.* )?(?:date|month|time|period|week|day|quarter)(?: .*)?|ds|dt|ym|yyyymm|yearmonth|datetime|timestamp"
+    "time": (r"(?:.* )?(?:date|month|time|period|week|day|quarter)"
+    r"(?: .*)?|ds|dt|ym|yyyymm|yearmonth|datetime|timestamp")
     r"|.{0,4}(?:日期|时间|月份|年月)|月|月度|季度|周|日|天|期间|报告期|统计期",
-    "city": r"city(?: ?name)?|(?:所在|所属)?城市(?:名称?)?|市|地级市|地市",
+    "city": r"city(?: ?name)?|town|(?:所在|所属)?城市(?:名称?)?|市|地级市|地市",
     "district": r"(?:district|county|borough)(?: ?name)?|区|区县|县区|区/县|城区|行政区|区县名称|市辖区",
-    "region": r"(?:region|area|location|place|geo|metro|msa)(?: ?name)?|(?:地区|区域)(?:名称?)?|地域|板块|省市",
+    "region": (r"(?:region|area|location|place|geo|metro|msa)"
+    r"(?: ?name)?|(?:地区|区域)(?:名称?)?|地域|板块|省市"),
     "province": r"(?:province|state)(?: ?name)?|省|省份",
     "country": r"country|国家",
     "market": r"market|市场(?:类型)?",
     "keyword": r"key ?words?|word|(?:search )?term|query|关键[词字]|搜索词",
     "indicator": r"indicator(?: name)?|指标(?:名称?)?",
-    "name": r"name|series(?: name)?|variable|metric|measure|名称|项目",
+    "name": r"name|unique id|series(?: name)?|variable|metric|measure|名称|项目",
     "unit": r"units?|单位",
     "source": r"source|(?:数据)?来源",
     "kind": r"kind",
@@ -37,7 +42,8 @@ VALUE = re.compile(r"(?:obs )?values?|val|y|data|index|数值|值|数据|指数|
 PLAIN_PRICE = re.compile(r"price|value|均价|房价|价格|单价")
 PRICE = re.compile(r"price|zhvi|hpi|home value|[均房单售]价|价格|挂牌价|成交价|元/(?:平|m2)|yuan/m2")
 NOT_PRICE = re.compile(
-    r"消费|生产者|出厂|购进|零售|租|[交售应牌]量|数量|套数|面积|金额|总价|收入比|土地|地价|预期|\d ?(?:平方?米|m2)[及以]"
+    r"消费|生产者|出厂|购进|零售|租|[交售应牌]量|数量|套数|面积"
+    r"|金额|总价|收入比|土地|地价|预期|\d ?(?:平方?米|m2)[及以]"
     r"|(?<![a-z])(?:cpi|ppi|consumer|producer|rent(?:al)?|count|volume|ratio|share|expect|land)(?![a-z])"
 )
 SEARCH = re.compile(
@@ -64,7 +70,8 @@ _MEASURES = {
 }
 # Words that describe a price. What a header holds besides them names a place.
 DESCRIPTION = re.compile(
-    r"\([^()]*\)|（[^（）]*）|\d+个?大中城市|百城|二手|存量|新建|新房|一手|商品|住宅|住房|房屋|房价|销售|成交|挂牌|平均|样本|参考|均价|单价"
+    r"\([^()]*\)|（[^（）]*）|\d+个?大中城市|百城|二手|存量|新建|新房|一手"
+    r"|商品|住宅|住房|房屋|房价|销售|成交|挂牌|平均|样本|参考|均价|单价"
     r"|售价|价格|指数|环比|同比|定基|当月值?|涨跌?幅|万?元/(?:平方?米?|㎡|m2|m²)|(?<=[手量品])房"
     r"|(?<![a-z])(?:prices?|index|average|avg|mean|median|resale|second.?hand|hous(?:e|ing)|homes?|mom|yoy"
     r"|new(?=[ _](?:price|home|hous|mom|yoy)|$))(?![a-z])",

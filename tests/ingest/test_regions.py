@@ -7,7 +7,8 @@ from ingest.errors import InputError
 from ingest.regions import city_name, district_name, find_region, split_region
 
 KNOWN = [
-    ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"), ("长春", "朝阳"), ("朝阳", ""), ("成都", ""), ("承德", ""),
+    ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"),
+    ("长春", "朝阳"), ("朝阳", ""), ("成都", ""), ("承德", ""),
     ("承德", "承德县"), ("承德", "承德"), ("吉林", ""), ("台州", ""), ("泰州", ""), ("New York, NY", ""),
     ("厦门", "思明"), ("厦门", "湖里"),
 ]  # fmt: skip
@@ -22,7 +23,8 @@ KNOWN = [
         ("Suzhou", "苏州"), ("Fuzhou", "福州"), ("Taizhou", "Taizhou"), ("广州", "广州"), ("盐城市", "盐城"),
         ("吉林市", "吉林"), ("吉林省", "吉林省"), ("Jilin Province", "吉林省"), ("河北省", "河北"),
         ("宁夏回族自治区", "宁夏"), ("海南藏族自治州", "海南州"), ("中国", "全国"), ("承德县", "承德县"),
-        ("诸城市", "诸城"), ("一线城市", "一线城市"), (" New  York, NY", "New York, NY"), ("Kansas City", "Kansas City"),
+        ("诸城市", "诸城"), ("一线城市", "一线城市"),
+        (" New  York, NY", "New York, NY"), ("Kansas City", "Kansas City"),
     ],
 )  # fmt: skip
 def test_a_city_has_one_spelling(written, name):
@@ -33,7 +35,8 @@ def test_a_city_has_one_spelling(written, name):
 @pytest.mark.parametrize(
     ("written", "name"),
     [
-        ("朝阳区", "朝阳"), ("浦东新区", "浦东"), ("长丰县", "长丰"), ("都江堰市", "都江堰"), ("东区", "东区"),
+        ("朝阳区", "朝阳"), ("浦东新区", "浦东"),
+        ("长丰县", "长丰"), ("都江堰市", "都江堰"), ("东区", "东区"),
         ("高新", "高新区"), ("经济开发区", "经济开发区"), ("承德县", "承德县"), ("Brooklyn", "Brooklyn"),
     ],
 )  # fmt: skip

@@ -23,8 +23,10 @@ def test_changes_are_matched_by_header(tmp_path, content):
 @pytest.mark.parametrize(
     "content",
     [
-        "数据库：主要城市月度价格 | 指标：二手住宅销售价格指数(上月=100) | 地区,2024年2月,2024年1月 | 北京,99.1,99.3",
-        "数据库：主要城市月度价格 | 地区：北京 | 指标,2024年2月,2024年1月 | 二手住宅销售价格指数(上月=100),99.1,99.3"
+        "数据库：主要城市月度价格 | 指标：二手住宅销售价格指数(上月=100)"
+        " | 地区,2024年2月,2024年1月 | 北京,99.1,99.3",
+        "数据库：主要城市月度价格 | 地区：北京 | 指标,2024年2月,2024年1月"
+        " | 二手住宅销售价格指数(上月=100),99.1,99.3"
         " | 90平方米及以下二手住宅销售价格指数(上月=100),98,98",
         "指标名称,70个大中城市二手住宅价格指数:北京:环比 | 单位,% | 2024-01-31,-0.7 | 2024-02-29,-0.9",
     ],
@@ -68,6 +70,20 @@ def test_namesakes_in_two_states_stay_apart(tmp_path):
     assert values(read(path)) == {"Portland, OR 2024-01": 500000, "Portland, ME 2024-01": 400000}
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "name"),
+    [
+        ("城市,区域", "北京,华北", "北京"),
+        ("city,area", "北京,89.5", "北京"),
+        ("城市,区域", "天津,河北区", "天津 河北"),
+        ("RegionName,Metro,CountyName", "Katy,Houston,Fort Bend County", "Katy"),
+    ],
+)
+def test_only_a_part_of_the_city_is_its_district(tmp_path, header, row, name):
+    path = save_text(tmp_path, f"{header},month,price | {row},2024-01,9000")
+    assert values(read(path)) == {f"{name} 2024-01": 9000}
+
+
 def test_a_series_with_no_city(tmp_path):
     path = save_text(tmp_path, "month,price | 2024-01,9000")
     with pytest.raises(InputError, match="--city"):
@@ -99,11 +115,16 @@ def test_what_is_no_price_is_named_and_left_out(tmp_path):
     [
         ("month;北京 | 2024-01;9.100", "--decimal", {"decimal": "comma"}, {"北京 2024-01": 9100}),
         ("month,北京(元/㎡) | 2024-01,9.1", "--unit", {"unit": "万元/㎡"}, {"北京 2024-01": 91000}),
-        ("month,北京 | 2024-01,9000 | 2024-01,9100", "row 2 and 9100 in row 3", {"duplicates": "last"}, {"北京 2024-01": 9100}),
-        ("month,北京 | 2024-01,9000 | 2024-01,9100", "--duplicates", {"duplicates": "mean"}, {"北京 2024-01": 9050}),
-        ("city,month,挂牌价,成交价 | 北京,2024-01,9100,9000", "--column", {"column": "成交价"}, {"北京 2024-01": 9000}),
-        ("city,month,mom | 北京,2024-01,0.02", "fractions", {"measure": "mom-pct"}, {"北京 mom 2024-01": 100.02}),
-        ("month,北京,上海 | 2024-01,101,102", "--kind", {"kind": "price", "city": "上海"}, {"上海 2024-01": 102}),
+        ("month,北京 | 2024-01,9000 | 2024-01,9100",
+        "row 2 and 9100 in row 3", {"duplicates": "last"}, {"北京 2024-01": 9100}),
+        ("month,北京 | 2024-01,9000 | 2024-01,9100",
+        "--duplicates", {"duplicates": "mean"}, {"北京 2024-01": 9050}),
+        ("city,month,挂牌价,成交价 | 北京,2024-01,9100,9000",
+        "--column", {"column": "成交价"}, {"北京 2024-01": 9000}),
+        ("city,month,mom | 北京,2024-01,0.02", "fractions",
+        {"measure": "mom-pct"}, {"北京 mom 2024-01": 100.02}),
+        ("month,北京,上海 | 2024-01,101,102", "--kind",
+        {"kind": "price", "city": "上海"}, {"上海 2024-01": 102}),
         ("month,朝阳区 | 2024-01,9000", "--city", {"city": "长春"}, {"长春 朝阳 2024-01": 9000}),
         (
             "city,户型,month,price | 北京,一居,2024-01,9000 | 北京,两居,2024-01,9100",
@@ -122,6 +143,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, content, m
     ("content", "hints", "message"),
     [
         ("city,month,price | 北京,2024-01,66,575", {}, "Row 2 has more cells"),
+        ("city,price,month | 北京,66,575,2024-01", {}, "Row 2 has more cells"),
+        ("city,2024-01,2024-02 | 北京,66,575,66,600", {}, "Row 2 has more cells"),
+        ("city,year,quarter,price | 北京,2023,1,9000 | 北京,2023,2,9100", {}, "need monthly"),
         ("city,month,price | 北京,2024-01,$9000 | 北京,2024-02,9000元", {}, "mixes units"),
         (
             "month,北京,上海 | 2024-01,9000,8000 | month,上海,北京 | 2024-02,8000,9000",

@@ -11,8 +11,10 @@ from tests.ingest.files.saving import read, save_text, values
         ("keyword,region,date,value | 房价,广州市,2024-01-01,0", "search", 1, {"广州 房价 2024-01": 0}),
         ("indicator,date,value | cpi,2024-01,-0.8", "indicator", 25, {"全国 cpi 2024-01": -0.8}),
         ("Kategori: Tümü |  | Ay,ev: (Türkiye) | 2024-01,<1", "search", 1, {"Türkiye ev 2024-01": 0.5}),
-        ("指标名称,北京:CPI:当月同比 | 单位,% | 2024-01,(0.5)", "indicator", 25, {"北京 CPI:当月同比 2024-01": -0.5}),
-        ("数据库：月度数据 | 指标,2024年2月,2024年1月 | M2(亿元),7,", "indicator", 25, {"全国 M2(亿元) 2024-02": 7}),
+        ("指标名称,北京:CPI:当月同比 | 单位,% | 2024-01,(0.5)",
+        "indicator", 25, {"北京 CPI:当月同比 2024-01": -0.5}),
+        ("数据库：月度数据 | 指标,2024年2月,2024年1月 | M2(亿元),7,",
+        "indicator", 25, {"全国 M2(亿元) 2024-02": 7}),
         (
             "指标：CPI | 地区,2024年1月 | 吉林,1 | 河北省,2 | 山西,3", "indicator", 25,
             {"吉林省 CPI 2024-01": 1, "河北 CPI 2024-01": 2, "山西 CPI 2024-01": 3},
@@ -22,7 +24,8 @@ from tests.ingest.files.saving import read, save_text, values
             {"全国 买房 pc 2024-01": 1, "全国 买房 wise 2024-01": 2},
         ),
         (
-            "source,kind,name,region,month,value,provisional,known_on | baidu,search,房价,北京,2024-01,5,0,2024-02-01",
+            "source,kind,name,region,month,value,provisional,known_on"
+            " | baidu,search,房价,北京,2024-01,5,0,2024-02-01",
             "search", 1, {"北京 房价 2024-01": 5},
         ),
     ],

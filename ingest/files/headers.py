@@ -1,0 +1,125 @@
+"""Reads the rows above a table's figures: its column names, units, groups and titles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ingest.files.cells import Cells, Ints, distinct, text
+from ingest.files.dates import moment
+from ingest.files.units import UNIT_ONLY
+from ingest.files.words import plain, role_of
+
+# Roles of a header row. Any other caption there is just the caption of the first column.
+_HEADER_ROLES = (
+    "aside",
+    "unit",
+    "source",
+    "indicator",
+    "keyword",
+    "name",
+    "city",
+    "district",
+    "region",
+    "country",
+)
+
+
+@dataclass
+class Facet:
+    """A row or column of labels. Its role is one of `words.role_of`, "header", or None if unknown."""
+
+    role: str | None
+    caption: str
+    codes: Ints
+    texts: list[str]
+
+    def fill_down(self) -> None:
+        """Repeat labels that are written once for a whole block, as a pivot table writes them."""
+        if "" not in self.texts:
+            return
+        filled = self.codes != self.texts.index("")
+        if (
+            filled[0]
+            and not (filled[1:] & (np.diff(self.codes) == 0)).any()
+            and 2 * filled.sum() <= len(filled) + 1
+        ):
+            self.codes = self.codes[filled][filled.cumsum() - 1]
+
+
+def make_facet(role: str | None, caption: str, cells: Cells) -> Facet:
+    return Facet(role, caption, *distinct(cells))
+
+
+def texts_of(cells: Cells) -> list[str]:
+    return [text(cell) for cell in cells]
+
+
+def spread_right(header: Cells) -> Cells:
+    """A header over several columns is written in the first of them."""
+    spread: Cells = header[np.maximum.accumulate(np.where(header != "", np.arange(len(header)), 0))]
+    return spread
+
+
+def title_of(row: Cells) -> str:
+    return " ".join(dict.fromkeys(filter(None, texts_of(row))))
+
+
+def is_year(words: str) -> bool:
+    return bool((found := moment(words)) and found.span == "year")
+
+
+def main_header(above: list[list[str]], line: int, numeric: list[int]) -> int | None:
+    """The row that names the columns: the one that names the dates, or else the fullest and lowest."""
+
+    def merit(row: int) -> tuple[bool, bool, bool, int, int]:
+        texts, role = above[row], role_of(above[row][line])
+        filled = sum(map(bool, texts))
+        named = role in ("time", "indicator") and all(
+            not moment(texts[c]) or is_year(texts[c]) for c in numeric
+        )
+        return named, role not in ("aside", "unit", "source"), not _are_units(texts, numeric), filled, row
+
+    return max(
+        (row for row, texts in enumerate(above) if any(texts[c] for c in numeric)), key=merit, default=None
+    )
+
+
+def column_captions(above: list[list[str]], main: int | None, width: int) -> list[str]:
+    if main is None:
+        return [""] * width
+    # In a header of two rows, a label column is named in either.
+    near = [above[row] for row in (main, main + 1, main - 1) if 0 <= row < len(above)]
+    return [near[0][c] or next((texts[c] for texts in near if role_of(texts[c])), "") for c in range(width)]
+
+
+def _are_units(texts: list[str], columns: list[int]) -> bool:
+    filled = [plain(texts[column]) for column in columns if texts[column]]
+    return bool(filled) and all(UNIT_ONLY.fullmatch(words) and words != "index" for words in filled)
+
+
+def read_headers(
+    above: list[list[str]], main: int | None, columns: list[int], line: int
+) -> tuple[list[Facet], list[str]]:
+    """Sort the rows above the figures into labels of their columns, and titles."""
+    facets, titles = [], []
+    for row, texts in enumerate(above):
+        labels = np.array([texts[column] for column in columns], dtype=object)
+        caption = texts[line] or next(
+            (words for c, words in enumerate(texts) if words and c not in columns), ""
+        )
+        role = role_of(caption)
+        if row == main:
+            divided = row + 1 < len(above) and all(above[row + 1][column] for column in columns)
+            facets.append(make_facet("header", caption, spread_right(labels) if divided else labels))
+            titles += [caption] if role == "indicator" else []
+        elif main is None or not any(labels):
+            titles.append(title_of(np.array(texts)))
+        elif _are_units(texts, columns):
+            facets.append(make_facet("unit", caption, labels))
+        elif role in _HEADER_ROLES and all(labels):
+            facets.append(make_facet("aside" if role == "source" else role, caption, labels))
+        elif row > main or (row == main - 1 and len(set(labels) - {""}) > 1):
+            facets.append(make_facet(None, caption, spread_right(labels) if row < main else labels))
+        else:
+            titles.append(title_of(np.array(texts)))
+    return facets, titles

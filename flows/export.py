@@ -9,6 +9,7 @@ from typing import TextIO
 from sqlalchemy import Connection, Engine, Select, column, func, inspect, select, table
 
 from flows.output import whole_file
+from flows.terminal import note
 from ingest.errors import InputError
 from storage.database import reading
 
@@ -32,11 +33,13 @@ def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
             raise InputError(
                 f"{view} is empty, so nothing was written. `fangjia status` shows what is stored."
             )
-        if suffix == ".xlsx" and count >= EXCEL_ROWS:
-            raise InputError(
-                f"{view} has {count:,} rows, and an Excel sheet holds {EXCEL_ROWS - 1:,} below its header. "
-                "Export it to .csv for another program, or query the database for the part that you need."
+        if count >= EXCEL_ROWS:
+            excess = (
+                f"{view} has {count:,} rows, and an Excel sheet holds {EXCEL_ROWS - 1:,} below its header."
             )
+            if suffix == ".xlsx":
+                raise InputError(f"{excess} Export it to .csv, or query the database for a part of it.")
+            note(f"{excess} Open this file with another program.", "yellow")
         with whole_file(output, engine) as draft, connection.execute(query) as rows:
             if suffix == ".xlsx":
                 _write_xlsx(draft, view, list(rows.keys()), rows)

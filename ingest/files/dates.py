@@ -149,9 +149,7 @@ def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder |
         and len({day.month for day in days}) > 1
     ]
     if len(monthly) == 1:
-        return monthly[
-            0
-        ], f"Dates are read in the order {monthly[0]}, which makes them monthly (--date-order)."
+        return monthly[0], f"Dates are read as {monthly[0]}, which makes them monthly (--date-order)."
     raise InputError(
         f"Dates such as {unclear[-1]} can be read in more than one order. "
         f"Choose with {' or '.join(f'--date-order {order}' for order in fitting)}."

@@ -39,10 +39,13 @@ class Bp(Learner):
     rate: float = Field(1.0, gt=0, le=100, description="The first step's bound, over the weights' length.")
     goal: float = Field(0.0, ge=0, description="Stop at this mean squared error of the 0-to-1 output.")
     decay: float = Field(0.2, ge=0, le=1000, description="The penalty on the squared weights.")
+    tolerance: float = Field(1e-3, ge=0, lt=1, description="Stop when a step gains less than this share.")
 
     @property
     def network(self) -> Network:
-        return Network(self.hidden, self.mirrored, self.epochs, self.rate, self.goal, self.decay)
+        return Network(
+            self.hidden, self.mirrored, self.epochs, self.rate, self.goal, self.decay, self.tolerance
+        )
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
         taught = examples(history, self, horizon)
@@ -68,7 +71,7 @@ class Bp(Learner):
         low, high = taught.limits
         middle, span = (low + high) / 2, HEADROOM * (high - low)
         # What the whole of the output's range stands for: percent of the price, or its own points.
-        points = span * taught.unit * (100 if self.learn == "change" else history.prices[:, -1])
+        points = span * taught.unit * (100 if self.target == "change" else history.prices[:, -1])
         weights, says = [], []
         for row in range(len(history)):
             inputs, targets = taught.of(row)

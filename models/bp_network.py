@@ -14,7 +14,6 @@ from models.panel import Floats
 
 FIRST_WEIGHTS = 0.5  # their spread
 NUDGE = 1e-7  # the step of the finite differences
-TOLERANCE = 1e-3  # training ends when a step gains less than this share of the loss
 
 
 class GoalReached(Exception):
@@ -31,6 +30,7 @@ class Network:
     rate: float
     goal: float
     decay: float
+    tolerance: float
 
     def outputs(self, weights: Floats, inputs: Floats) -> Floats:
         """From 0 to 1, [..., example], for weights [..., weight] and inputs [..., example, input]."""
@@ -76,7 +76,7 @@ class Network:
                 Dfun=slopes,
                 col_deriv=True,
                 full_output=True,  # or it warns on reaching the last epoch
-                ftol=TOLERANCE,
+                ftol=self.tolerance,
                 maxfev=self.epochs,
                 factor=self.rate,
                 diag=np.ones(len(start)),

@@ -32,7 +32,7 @@ class Learner(Screened):
 
     shortest: ClassVar[int] = YEAR + 1
 
-    learn: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
+    target: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
     window: int = Field(120, ge=YEAR, le=600, description="The newest months learnt from.")
     max_signals: int = Field(3, ge=0, le=60, description="The strongest kept signals used.")
     mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
@@ -40,7 +40,7 @@ class Learner(Screened):
 
     @property
     def mirrored(self) -> bool:
-        return self.mirror and self.learn == "change"
+        return self.mirror and self.target == "change"
 
 
 @dataclass(frozen=True)
@@ -64,16 +64,16 @@ class Examples:
     def limits(self) -> tuple[Floats, Floats]:
         """The range of each series' path. For changes it is centred on no change."""
         largest = np.abs(self.path).max(axis=1)
-        return (-largest if self.learner.learn == "change" else np.zeros_like(largest)), largest
+        return (-largest if self.learner.target == "change" else np.zeros_like(largest)), largest
 
     def roll(self, predict: Callable[[Floats], Floats]) -> Floats:
         """Log changes from the last price. `predict` maps [series, input] to the next month's path."""
-        path, limits, learn = self.path[:, -YEAR:], self.limits, self.learner.learn
+        path, limits, target = self.path[:, -YEAR:], self.limits, self.learner.target
         for month in range(self.usable.shape[1], self.signals.shape[1]):
-            inputs = np.hstack([_own_inputs(path[:, -YEAR:], learn), self.signals[:, month]])
+            inputs = np.hstack([_own_inputs(path[:, -YEAR:], target), self.signals[:, month]])
             path = np.column_stack([path, predict(inputs).clip(*limits)])
         ahead = path[:, YEAR:]
-        if learn == "level":
+        if target == "level":
             return np.log1p((ahead - self.path[:, -1:]) * self.unit[:, None])
         # Forecasts built on forecasts compound their errors, so each counts for less than the one before.
         faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1])
@@ -90,14 +90,14 @@ class Examples:
 
 def examples(history: Panel, learner: Learner, horizon: int = 0) -> Examples:
     prices = newest(history.prices, learner.window + YEAR + 1)
-    path, unit = _changes(prices) if learner.learn == "change" else _levels(prices[:, 1:])
+    path, unit = _changes(prices) if learner.target == "change" else _levels(prices[:, 1:])
     usable = np.isfinite(path[:, YEAR - 1 : -1])
     # Rounding error from the currency unit would otherwise steer the solvers apart.
     path = np.nan_to_num(path).round(DIGITS)
     signals, chosen = _signals(history, learner, horizon)
-    own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.learn)
+    own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.target)
     inputs = np.concatenate([own, signals[:, : learner.window]], axis=-1)
-    names = [[*OWN_INPUTS[learner.learn], *labels] for labels in chosen]
+    names = [[*OWN_INPUTS[learner.target], *labels] for labels in chosen]
     return Examples(learner, path, usable, unit, signals, inputs, names)
 
 
@@ -116,8 +116,8 @@ def _levels(prices: Floats) -> tuple[Floats, Floats]:
     return above_lowest / np.maximum(unit, ROUNDING)[:, None], unit
 
 
-def _own_inputs(year: Floats, learn: str) -> Floats:
-    if learn == "level":
+def _own_inputs(year: Floats, target: str) -> Floats:
+    if target == "level":
         return year[..., -1:]
     totals = year[..., ::-1].cumsum(axis=-1)
     return np.stack([year[..., -1], totals[..., 2] / 3, totals[..., -1] / YEAR, year[..., 0]], axis=-1)
@@ -135,7 +135,7 @@ def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, li
     signal = order[series, slot]
     form, lag = selection.form[series, signal], selection.lag[series, signal]
     forms = in_both_forms(newest(history.signals.values, learner.window + learner.lags))
-    scaled = _run_on(forms, horizon) if learner.learn == "change" else _hold(forms, horizon)
+    scaled = _run_on(forms, horizon) if learner.target == "change" else _hold(forms, horizon)
     months: Ints = np.arange(slots.shape[1]) + learner.lags - lag[:, None]
     slots[series, :, slot] = scaled[signal[:, None], form[:, None], months]
     for row, name, its_form, its_lag in zip(series, history.signals.name[signal], form, lag, strict=True):

@@ -15,8 +15,8 @@ from models.panel import Floats, Ints, Panel
 from models.svr_solver import Kernel, Machine, Problem
 from models.tuners.registry import TunerName, minimise
 
-# Candidates snap to steps of 12% in C and gamma. A swarm that has converged then repeats itself for free.
-STEPS_A_DECADE = 20
+# Candidates snap to steps of about 1% in C and gamma. A swarm that has converged then repeats itself for free.
+STEPS_A_DECADE = 200
 FEWEST_EXAMPLES = 24  # to tune on
 LARGE_PANEL = 12  # series; past this they share searches
 GROUPS, DELEGATES = 3, 8
@@ -65,12 +65,13 @@ class SupportVectors(Learner):
         assert self.tuner != "none"
         gammas = (self.gamma,) * 2 if self.kernel == "linear" else (self.gamma_min, self.gamma_max)
         low, high = np.log10([(self.c_min, self.c_max), gammas]).T
-        # Sparrows drift toward 0, so the search runs in decades from the middle of the box.
+        # Sparrows drift toward 0 and fly along the diagonal. So positions are decades from the middle of the
+        # box, with gamma reversed: the loss has a valley along which C rises as gamma falls.
         middle, reach = (low + high) / 2, (high - low) / 2
 
         def parameters(positions: Floats) -> Floats:
             snapped = np.round(positions * STEPS_A_DECADE) / STEPS_A_DECADE
-            return np.power(10.0, middle + snapped.clip(-reach, reach))
+            return np.power(10.0, middle + snapped.clip(-reach, reach) * (1, -1))
 
         @cache
         def loss(c: float, gamma: float) -> float:
@@ -90,7 +91,7 @@ class SupportVectors(Learner):
 
     def _groups(self, history: Panel) -> list[tuple[Ints, Ints]]:
         """The rows that share each search, and those among them that it runs on."""
-        moves = examples(history, self.model_copy(update={"learn": "change", "max_signals": 0}))
+        moves = examples(history, self.model_copy(update={"target": "change", "max_signals": 0}))
         months = moves.usable.sum(axis=1)
         rows = np.flatnonzero((months >= FEWEST_EXAMPLES) & moves.path.any(axis=1))
         if not self.share or len(rows) <= LARGE_PANEL:

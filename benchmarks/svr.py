@@ -1,0 +1,97 @@
+"""Sparrow-search SVR against mealpy's OriginalSSA over scikit-learn's cross_val_score.
+
+Both tune the paper's model (min-max levels, the signals that pass its screen, an RBF kernel) on the same
+rows, folds, bounds, flock and rounds, and scikit-learn scores both answers. mealpy pins an old NumPy, so:
+`pip install matplotlib && pip install --no-deps mealpy`.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from mealpy import SSA, FloatVar
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+from sklearn.svm import SVR
+
+from models.examples import examples
+from models.panel import NATIONAL, Floats, Panel, Signals, month_number
+from models.svr import Svr
+from models.svr_solver import Problem
+from tests.shared_data import DATA
+
+SERIES = 10
+PAPER = Svr(
+    target="level",
+    screen="paper",
+    max_signals=8,
+    window=87,
+    epsilon=0.01,
+    c_min=0.01,
+    c_max=1000,
+    gamma_min=0.001,
+    gamma_max=100,
+    folds=5,
+    population=20,
+    rounds=50,
+)
+
+
+def real_examples() -> list[tuple[Floats, Floats]]:
+    """A seeded sample of the official indices, with the national indicators of the month before."""
+    changes = pd.read_csv(DATA / "prices/nbs70.csv").pivot(
+        index=["city", "market"], columns="month", values="mom"
+    )
+    prices = (changes.sample(SERIES, random_state=0) / 100).cumprod(axis=1)
+    macro = pd.read_csv(DATA / "signals/macro.csv")
+    macro = macro.groupby(["indicator", macro.date.str[:7]]).value.last().unstack()
+    macro = macro.reindex(columns=prices.columns).ffill(axis=1, limit=2).shift(1, axis=1)
+    kinds, regions = np.full(len(macro), "indicator"), np.full(len(macro), NATIONAL)
+    signals = Signals(kinds, macro.index.to_numpy(str), regions, macro.to_numpy())
+    panel = Panel(*np.full((3, SERIES), ""), month_number(prices.columns[0]), prices.to_numpy(), signals)
+    taught = examples(panel, PAPER)
+    return [taught.of(row) for row in range(SERIES)]
+
+
+def loss(parameters: Floats, inputs: Floats, targets: Floats) -> float:
+    model = SVR(C=parameters[0], gamma=parameters[1], epsilon=PAPER.epsilon)
+    folds = TimeSeriesSplit(PAPER.folds)
+    return float(-cross_val_score(model, inputs, targets, cv=folds, scoring="neg_mean_squared_error").mean())
+
+
+def ours(inputs: Floats, targets: Floats) -> Floats:
+    return PAPER.tune([Problem(PAPER.machine(), inputs, targets)])
+
+
+def peer(inputs: Floats, targets: Floats) -> Floats:
+    low, high = np.log10([(PAPER.c_min, PAPER.gamma_min), (PAPER.c_max, PAPER.gamma_max)])
+    problem = {
+        "obj_func": lambda position: loss(10**position, inputs, targets),
+        "bounds": FloatVar(lb=low, ub=high),
+        "minmax": "min",
+        "log_to": None,
+    }
+    best = SSA.OriginalSSA(epoch=PAPER.rounds, pop_size=PAPER.population).solve(problem, seed=PAPER.seed)
+    return np.power(10.0, best.solution)
+
+
+def main() -> None:
+    rows = []
+    for inputs, targets in real_examples():
+        row = {}
+        for search in (ours, peer):
+            started = time.process_time()
+            parameters = search(inputs, targets)
+            row[f"{search.__name__} CPU s"] = time.process_time() - started
+            row[f"{search.__name__} loss"] = loss(parameters, inputs, targets)
+        rows.append(row)
+    table = pd.DataFrame(rows)
+    print(table.to_string())
+    our_time, peer_time = table["ours CPU s"].sum(), table["peer CPU s"].sum()
+    print(f"ours {our_time:.1f} s, mealpy {peer_time:.1f} s: {peer_time / our_time:.1f}x faster (target 10x)")
+    paired = (table["ours loss"] / table["peer loss"]).median()
+    medians = table["ours loss"].median() / table["peer loss"].median()
+    print(f"loss over mealpy's: median ratio {paired:.4f}, ratio of medians {medians:.4f} (target 1.01)")
+
+
+if __name__ == "__main__":
+    main()

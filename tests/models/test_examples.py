@@ -1,0 +1,91 @@
+"""What SVR and BP share: inputs, signals and the roll forward."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from models.bp import Bp, BpAdaboost
+from models.examples import examples
+from models.svr import NuSvr, Svr
+from tests.models.series import forecast_prices, panel_of
+from tests.models.signal_panels import market, planted, with_signals
+
+LEARNERS = [Svr(tuner="none"), NuSvr(tuner="none"), Bp(), BpAdaboost(networks=3)]
+each_learner = pytest.mark.parametrize("model", LEARNERS, ids=lambda model: type(model).__name__)
+
+
+def led_market(months=120, seed=0, lag=2):
+    """Prices with no momentum of their own, a useless signal and one that leads them."""
+    prices = market(months, seed, persistence=0)
+    useless, noise = np.random.default_rng(seed + 100).standard_normal((2, months))
+    return with_signals(panel_of(prices), [useless, planted(prices, lag, 0.95, noise)])
+
+
+def test_an_examples_inputs_all_precede_its_target():
+    panel = led_market(60, lag=3)
+    taught = examples(panel, Svr())
+    inputs, targets = taught.of(0)
+    changes = np.diff(np.log(panel.prices[0])) / taught.unit
+    assert_allclose(targets, changes[1:], atol=1e-6)
+    assert_allclose(
+        inputs[-1, :4], [changes[-2], changes[-4:-1].mean(), changes[-13:-1].mean(), changes[-13]], atol=1e-6
+    )
+    assert taught.names[0][4:] == ["signal 1 (level, lag 3)"]
+    assert np.corrcoef(inputs[-40:, 4], panel.signals.values[1, -43:-3])[0, 1] == pytest.approx(1)
+
+
+def test_only_the_strongest_signals_are_used():
+    prices = market(120, persistence=0)
+    noise = np.random.default_rng(1).standard_normal((3, 120))
+    panel = with_signals(panel_of(prices), planted(prices, 1, np.array([[0.6], [0.95], [0.8]]), noise))
+    names = examples(panel, Svr(max_signals=2)).names[0]
+    assert names[4:] == ["signal 1 (level, lag 1)", "signal 2 (level, lag 1)"]
+
+
+def test_levels_are_min_max_scaled_and_restored():
+    panel = panel_of(np.linspace(100, 200, 21))
+    taught = examples(panel, Svr(target="level"), horizon=2)
+    assert_allclose(taught.of(0)[1], np.linspace(0, 1, 21)[1:])
+    assert_allclose(200 * np.exp(taught.roll(lambda inputs: inputs[:, 0] - 0.1)), [[190, 180]])
+
+
+def test_a_rolled_forecast_fades_and_never_outruns_the_fastest_month():
+    taught = examples(panel_of(100 * np.exp(0.01 * np.arange(30))), Svr(fade=0.5), horizon=3)
+    assert_allclose(taught.roll(lambda inputs: 50 * inputs[:, 0]), [[0.01, 0.015, 0.0175]])
+
+
+@each_learner
+def test_a_leading_signal_cuts_the_error(model):
+    def error(learner):
+        panel = led_market(140)
+        origins = range(100, 138, 2)
+        forecasts = [forecast_prices(learner, panel.until(panel.first_month + at), 2)[0, 1] for at in origins]
+        return np.abs(np.log(forecasts / panel.prices[0, np.add(origins, 2)])).mean()
+
+    assert error(model) < 0.7 * error(model.model_copy(update={"max_signals": 0}))
+
+
+@each_learner
+def test_a_falling_market_is_a_rising_ones_mirror_image(model):
+    prices = market(80)
+    rising, falling = forecast_prices(model, panel_of(prices, 1 / prices))
+    assert_allclose(rising * falling, 1, rtol=1e-3)
+
+
+@each_learner
+@pytest.mark.parametrize("settings", [{}, {"target": "level", "screen": "paper"}])
+def test_a_series_with_signals_gets_the_same_numbers_in_any_batch(model, settings):
+    model, led = model.model_copy(update=settings), led_market()
+    panel = with_signals(panel_of(market(13), led.prices[0], market(50), np.ones(30)), led.signals.values)
+    together = forecast_prices(model, panel)
+    assert np.isfinite(together).all()
+    assert_array_equal(together, [forecast_prices(model, panel.take([row]))[0] for row in range(4)])
+
+
+@each_learner
+def test_explain_names_the_signals_and_shows_the_fit(model):
+    panel = led_market()
+    table = model.explain(panel, model.search(panel), 0)["Scaled inputs and fit"]
+    assert table.month.iloc[[0, -1]].tolist() == ["2010-03", "2019-12"]
+    assert "signal 1 (level, lag 2)" in table
+    assert table.fitted.corr(table.target) > 0.8

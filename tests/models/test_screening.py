@@ -1,0 +1,143 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from models.panel import NATIONAL
+from models.screening import CHANGE, LEVEL, Rule, screen
+from tests.models.real_signals import beijing_with_unrelated_keywords, guangzhou_with_keywords
+from tests.models.series import panel_of
+from tests.models.signal_panels import market, persistent, planted, with_signals
+from tests.shared_data import needs_shared
+
+DEFAULT, PAPER = Rule(), Rule(screen="paper")
+
+
+def noise(*shape, seed=1000):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+@pytest.fixture(params=["simulated", pytest.param("beijing", marks=needs_shared)])
+def decade(request):
+    if request.param == "beijing":
+        return beijing_with_unrelated_keywords()
+    return panel_of(*(market(120, seed) for seed in range(10)))
+
+
+@pytest.mark.parametrize("drift", [0, 0.5])
+def test_a_shared_trend_fools_the_papers_rule_and_not_the_default(decade, drift):
+    panel = with_signals(decade, (drift + noise(1000, 120)).cumsum(axis=1))
+    assert screen(panel, DEFAULT).kept.mean() <= 0.05
+    assert screen(panel, PAPER).kept.mean() > 0.25
+
+
+@pytest.mark.parametrize("lag", [1, 3, 6])
+@pytest.mark.parametrize("form", [LEVEL, CHANGE])
+@pytest.mark.parametrize("persistence", [0, 0.6])
+def test_a_planted_signal_is_found_at_its_lag(decade, lag, form, persistence):
+    found = []
+    for row, prices in enumerate(decade.prices):
+        signals = planted(
+            prices, lag, 0.6, persistent(np.random.default_rng(100 + row), (100, 120), persistence)
+        )
+        panel = with_signals(panel_of(prices), signals.cumsum(axis=1) if form == CHANGE else signals)
+        selection = screen(panel, DEFAULT)
+        found.append(selection.kept & (selection.lag == lag) & (selection.form == form))
+    assert np.mean(found) >= 0.9
+
+
+@needs_shared
+def test_unrelated_keywords_stay_out():
+    panel = beijing_with_unrelated_keywords()
+    assert len(panel.signals.name) == 39
+    assert screen(panel, DEFAULT).kept.sum() <= 2
+    assert screen(panel, PAPER).kept.sum() > 10
+
+
+@needs_shared
+def test_guangzhous_keywords_are_all_shown_and_the_strongest_kept():
+    panel = guangzhou_with_keywords()
+    table = screen(panel, DEFAULT).table(panel)
+    assert table.change_correlation.count() == 29
+    assert set(table.name[table.kept]) == {"买房", "房价上涨", "落户"}
+
+
+def test_correlations_are_pearsons_over_the_shared_months():
+    prices = market(90)
+    signal = 1e6 + 50 * planted(prices, 2, 0.9, noise(90))
+    signal[:20] = np.nan
+    panel = with_signals(panel_of(prices), signal)
+    row = screen(panel, DEFAULT).table(panel).iloc[0]
+    months = np.arange(27, 90)  # those for which the signal's change is known at all 6 lags
+    changes = np.log(prices[months] / prices[months - 1])
+    assert (row.lag, row.kept, row.reason) == (2, True, "leads the price by its level")
+    assert row.change_correlation == pytest.approx(np.corrcoef(signal[months - 2], changes)[0, 1])
+    assert row.price_correlation == pytest.approx(np.corrcoef(signal[months - 2], prices[months])[0, 1])
+
+
+def test_the_papers_rule_keeps_levels_past_its_threshold_of_either_sign():
+    prices = market(120)
+    ahead = np.r_[prices[1:], prices[-1]]
+    panel = with_signals(panel_of(prices), [ahead, -ahead, ahead + 2 * prices.std() * noise(120)])
+    assert screen(panel, PAPER).kept.tolist() == [[True, True, False]]
+    assert screen(panel, Rule(screen="paper", min_correlation=0.2)).kept.all()
+
+
+@pytest.mark.parametrize("rule", [DEFAULT, PAPER])
+@pytest.mark.parametrize(
+    ("months", "value", "reason"),
+    [
+        (slice(-5, None), np.nan, "stale"),
+        (slice(None, -20), np.nan, "too short"),
+        (slice(None), 4.35, "constant"),
+        (slice(-40, None), 4.35, "constant"),
+        (slice(None, -1), 4.35, "constant"),
+    ],
+)
+def test_an_unusable_signal_is_dropped_with_the_reason(rule, months, value, reason):
+    prices = market(120)
+    signal = planted(prices, 1, 0.95, noise(120))
+    signal[months] = value
+    panel = with_signals(panel_of(prices), signal)
+    row = screen(panel, rule).table(panel).iloc[0]
+    assert not row.kept
+    assert row.reason.startswith(reason)
+
+
+@pytest.mark.parametrize(("prices", "reason"), [(np.full(60, 9403.0), "not varied"), ([9403.0], "too short")])
+def test_a_price_with_nothing_to_explain_keeps_no_signal(prices, reason):
+    panel = with_signals(panel_of(prices), noise(len(prices)))
+    assert reason in screen(panel, DEFAULT).table(panel).reason.item()
+
+
+def test_a_signal_bears_only_on_its_own_city_unless_national():
+    prices = market(120)
+    signal = planted(prices, 1, 0.95, noise(120))
+    panel = with_signals(panel_of(prices, prices), [signal] * 3, ["0", NATIONAL, "elsewhere"])
+    selection = screen(panel, DEFAULT)
+    assert_array_equal(selection.kept, [panel.signals.about(city) for city in panel.city])
+    pairs = selection.table(panel)[["series", "region"]].to_numpy().tolist()
+    assert pairs == [[0, "0"], [0, NATIONAL], [1, NATIONAL]]
+
+
+def test_a_panel_without_signals_has_an_empty_table():
+    panel = panel_of(market(60))
+    assert screen(panel, DEFAULT).table(panel).empty
+
+
+def test_months_before_the_window_do_not_count():
+    panel = with_signals(panel_of(market(120)), noise(5, 120))
+    other = replace(panel, prices=panel.prices * np.where(np.arange(120) < 50, np.exp(noise(120)), 1))
+    rule = Rule(screen_months=60)
+    assert screen(panel, rule).table(panel).equals(screen(other, rule).table(other))
+
+
+def test_a_series_result_is_the_same_in_any_batch():
+    signals = noise(9, 150).cumsum(axis=1)
+    signals[:3, :70] = np.nan
+    panel = with_signals(panel_of(*(market(150 - 7 * seed, seed) for seed in range(17))), signals)
+    together = screen(panel, DEFAULT)
+    for row in range(len(panel)):
+        for name, alone in vars(screen(panel.take([row]), DEFAULT)).items():
+            assert_array_equal(alone[0], getattr(together, name)[row])

@@ -18,7 +18,8 @@ Lines = Iterable[Iterable[object]]
 EXCEL_ROWS = 1_048_576
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 # Rows are sorted by those of these columns that the view has.
-ORDER = ["source", "city", "district", "market", "kind", "name", "region", "run_id", "model", "measure", "month", "horizon", "batch_id"]  # fmt: skip
+ORDER = ["source", "city", "district", "market", "kind", "name", "region",
+         "run_id", "model", "measure", "month", "horizon", "batch_id"]  # fmt: skip
 
 
 def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:

@@ -26,6 +26,7 @@ FORECAST = "SELECT * FROM latest_forecasts WHERE series_id = :id ORDER BY horizo
 REASON = (
     "SELECT reason FROM fits WHERE series_id = :id AND model = 'recommended' ORDER BY run_id DESC LIMIT 1"
 )
+JUMP = "SELECT detail FROM findings WHERE series_id = :id AND month = :origin AND problem = 'jump'"
 NEWEST_PRICE = "SELECT MAX(month) FROM prices WHERE series_id = :id AND provisional = 0"
 
 
@@ -68,6 +69,8 @@ def _caveats(connection: Connection, series: Row[Any], rows: Rows) -> list[str]:
         return [*caveats, f"no forecast: {reason or unexplained}"]
     if rows[0].stale:
         caveats.append(f"STALE. It ends in {rows[0].origin}, well before the others of its source.")
+    if jump := connection.scalar(text(JUMP), {"id": series.id, "origin": rows[0].origin}):
+        caveats.append(f"changes are measured from an odd price: {jump}")
     if reason:
         caveats.append(f"this is an older forecast; the newest run made none: {reason}")
     elif newest and newest > rows[0].origin:
@@ -97,7 +100,7 @@ def _print_forecast(name: str, rows: Rows) -> None:
         for row in rows
     ]
     start = f"{price(first.origin_value)} {first.unit}".strip()
-    print_table(f"{name}, from {start} in {first.origin}", HEADER, lines)
+    print_table(f"{name}, from {start} in {first.origin}", HEADER, lines, labels=1)
 
 
 def _printable(value: object) -> object:

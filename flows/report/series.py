@@ -36,13 +36,14 @@ def describe_series(series: Row[Any], parts: dict[str, Rows]) -> dict[str, Any]:
     fits = parts["fits"]
     current = next((fit for fit in fits if fit.run_id == series.run_id), None)
     history = _history(parts["prices"], current)
-    kept = sum(signal.kept for signal in parts["signals"])
+    tested = [signal for signal in parts["signals"] if signal.kept or signal.change_correlation is not None]
+    kept = sum(signal.kept for signal in tested)
     described = {
         **series._asdict(),
         **_prices(history),
         **{name: _table(parts[name]) for name in ("unfitted", "scores", "record", "evidence")},
         "latin": [pinyin(name) for name in (series.city, series.district) if name],
-        "signals": _table(parts["signals"][: max(kept, MOST_SIGNALS)]),
+        "signals": _table(tested[: max(kept, MOST_SIGNALS)]),
         "signalCount": len(parts["signals"]),
         "warnings": _table(parts["warnings"][:MOST_WARNINGS]),
         "warningCount": len(parts["warnings"]),

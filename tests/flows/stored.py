@@ -63,8 +63,8 @@ def add_signal(engine, name, region):
         store_signals(connection, Arrival("baidu", "file", 1, TODAY), frame)
 
 
-def add_warning(engine, source, series_id, problem, detail):
-    frame = pd.DataFrame([{"series_id": series_id, "month": "2023-03", "problem": problem, "detail": detail}])
+def add_warning(engine, source, series_id, problem, detail, month="2023-03"):
+    frame = pd.DataFrame([{"series_id": series_id, "month": month, "problem": problem, "detail": detail}])
     with writing(engine) as connection:
         replace_findings(connection, source, frame, 0)
 
@@ -83,7 +83,13 @@ def forecast(
     }  # fmt: skip
     evidence = {"origins": [24], "error_with": 1.25, "error_without": 1.5, "weight": 0.3}
     tables = {
-        "fits": {"status": ["done"], "reason": "", "origin": origin, "origin_value": origin_value, "stale": stale},
+        "fits": {
+            "status": ["done"],
+            "reason": "",
+            "origin": origin,
+            "origin_value": origin_value,
+            "stale": stale,
+        },
         "forecasts": {
             "horizon": HORIZONS,
             "month": months(pd.Period(origin) + 12, 12),
@@ -92,9 +98,16 @@ def forecast(
             "mom": 100 * path / np.r_[origin_value, path[:-1]],
             **bands,
         },
-        "scores": {"horizon": HORIZONS, "origins": 24, "error": 0.3 * HORIZONS, "naive_error": 0.4 * HORIZONS, "coverage80": 0.75, "coverage95": 0.96},
+        "scores": {
+            "horizon": HORIZONS,
+            "origins": 24,
+            "error": 0.3 * HORIZONS,
+            "naive_error": 0.4 * HORIZONS,
+            "coverage80": 0.75,
+            "coverage95": 0.96,
+        },
         "parameters": {"name": ["weight"], "value": 0.5},
-    }  # fmt: skip
+    }
     if model == "recommended":
         tables |= {"features": signals, "evidence": evidence}
     return {name: pd.DataFrame(key | columns) for name, columns in tables.items()}

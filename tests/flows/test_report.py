@@ -16,6 +16,7 @@ from tests.flows.stored import (
     HOSTILE_NAMES,
     add_prices,
     add_run,
+    add_warning,
     fill_hostile,
     fill_two_runs,
     forecast,
@@ -161,6 +162,17 @@ def test_a_long_ranking_shows_both_ends_and_unfolds(tmp_path, open_report):
     expect(names).to_have_text([f"Town {n}" for n in (*range(30, 20, -1), *range(9, -1, -1))])
     page.locator("#ranking").get_by_role("button", name="11 in between").click()
     expect(names).to_have_text([f"Town {n}" for n in range(30, -1, -1)])
+
+
+def test_a_mixed_outlook_and_a_forecast_from_a_jump_are_called_so(tmp_path, open_report):
+    engine = new_database(tmp_path)
+    steady, jumped = add_prices(engine, "北京", [100, 100]), add_prices(engine, "成都", [100, 400])
+    add_warning(engine, "file", jumped, "jump", "+300% in the newest month", "2023-12")
+    add_run(engine, forecast(steady, 100, 1), forecast(jumped, 400, -5))
+    page = open_report(engine)
+
+    expect(page.locator("#lead h1")).to_contain_text("rise in 1 and fall in 1 of 2 markets")
+    assert ["Odd last price" in row for row in rows(page, "#ranking")] == [False, True]
 
 
 def test_forecasts_follow_an_index_that_a_backfill_rescaled(tmp_path):

@@ -15,6 +15,7 @@ from tests.flows.stored import (
     HOSTILE_NAMES,
     add_prices,
     add_run,
+    add_warning,
     fill_hostile,
     fill_two_runs,
     forecast,
@@ -81,6 +82,14 @@ def test_simulated_and_outdated_forecasts_are_marked(tmp_path, shown):
 
     add_run(engine, skipped(series_id, "it broke"))
     assert "an older forecast; the newest run made none: it broke" in shown(engine, "成都", "table").out
+
+
+def test_a_forecast_from_a_jump_is_marked(tmp_path, shown):
+    engine = new_database(tmp_path)
+    series_id = add_prices(engine, "成都", [100, 100, 400])
+    add_warning(engine, "file", series_id, "jump", "+300% in the newest month", "2023-12")
+    add_run(engine, forecast(series_id, 400, -5))
+    assert "measured from an odd price: +300%" in shown(engine, "成都", "table").out
 
 
 def test_unknown_regions_get_advice(engine, tmp_path):

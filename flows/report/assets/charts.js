@@ -26,11 +26,20 @@ function publishedLine(series, from) {
 const pathLine = (series, name, path, style) => line(name, series.origin, [series.base, ...path], style);
 
 function band(series, level, opacity) {
-  const edge = (name) => ({ ...pathLine(series, say(`band${level}`), series[name + level], { width: 0 }), legendgroup: level });
+  const edge = (name) => ({
+    ...pathLine(series, say(`band${level}`), series[name + level], { width: 0 }),
+    legendgroup: level,
+  });
   const ranges = ["", ...series[`lo${level}`].map((low, at) => interval(series, level, at))];
   return [
     { ...edge("lo"), showlegend: false, hoverinfo: "skip" },
-    { ...edge("hi"), fill: "tonexty", fillcolor: `rgba(15, 92, 110, ${opacity})`, text: ranges, hovertemplate: "%{text}" },
+    {
+      ...edge("hi"),
+      fill: "tonexty",
+      fillcolor: `rgba(15, 92, 110, ${opacity})`,
+      text: ranges,
+      hovertemplate: "%{text}",
+    },
   ];
 }
 
@@ -42,14 +51,42 @@ function monthAxis(traces, width) {
   const range = [dates[0], dates.at(-1)];
   const months = (Date.parse(range[1]) - Date.parse(range[0])) / MILLISECONDS_A_MONTH;
   const step = [3, 6, 12, 24, 60].find((step) => (width * step) / months > (step < 12 ? 90 : 50)) ?? 120;
-  const ticks = { tick0: "2000-01-01", dtick: `M${step}`, tickformat: step < 12 ? "%Y-%m" : "%Y", tickangle: 0 };
-  return { type: "date", range, showgrid: false, linecolor: INK, ticks: "outside", hoverformat: "%Y-%m", ...ticks };
+  const ticks = {
+    tick0: "2000-01-01",
+    dtick: `M${step}`,
+    tickformat: step < 12 ? "%Y-%m" : "%Y",
+    tickangle: 0,
+  };
+  return {
+    type: "date",
+    range,
+    showgrid: false,
+    linecolor: INK,
+    ticks: "outside",
+    hoverformat: "%Y-%m",
+    ...ticks,
+  };
+}
+
+// Starting Plotly takes longer than all the rest of the page, so it waits for the first chart.
+function plotly() {
+  if (!window.Plotly) document.head.append(element("script", find("#plotly").textContent));
+  return window.Plotly;
 }
 
 function draw(chart, series, traces, hovermode = "x unified") {
   const typical = series.base ?? series.prices.at(-1);
   const corner = { xref: "paper", yref: "paper", showarrow: false };
-  const unit = { ...corner, text: asText(translate("unit", series.unit)), x: 1, y: 1, yanchor: "bottom", xanchor: "right", xshift: 30, yshift: 6 };
+  const unit = {
+    ...corner,
+    text: asText(translate("unit", series.unit)),
+    x: 1,
+    y: 1,
+    yanchor: "bottom",
+    xanchor: "right",
+    xshift: 30,
+    yshift: 6,
+  };
   const watermark = { ...corner, text: say("simulated"), x: 0.5, y: 0.5, opacity: 0.13, font: { size: 44 } };
   const layout = {
     font: { family: getComputedStyle(chart).fontFamily, size: 12, color: "#59636f" },
@@ -74,29 +111,43 @@ function draw(chart, series, traces, hovermode = "x unified") {
     // Dragging would stop a finger from scrolling the page.
     dragmode: false,
   };
-  Plotly.react(chart, traces, layout, { displayModeBar: false, responsive: true });
+  plotly().react(chart, traces, layout, { displayModeBar: false, responsive: true });
 }
 
 function drawFan(chart, series, years) {
   const published = publishedLine(series, lastMonth(series) - 12 * years);
   if (!hasForecast(series)) return draw(chart, series, [published]);
-  const forecast = pathLine(series, say("forecast"), series.forecast, { color: ACCENT, width: 2.5, dash: "dot" });
+  const forecast = pathLine(series, say("forecast"), series.forecast, {
+    color: ACCENT,
+    width: 2.5,
+    dash: "dot",
+  });
   const lines = [published, forecast].map((trace) => ({ ...trace, legendrank: 1 }));
   draw(chart, series, [...band(series, "95", 0.12), ...band(series, "80", 0.22), ...lines]);
 }
 
 function drawModels(chart, series) {
   const others = series.models.map(([model, path], index) => {
-    const style = model === "naive" ? { color: "#8a929c", dash: "dash" } : { color: MODEL_COLOURS[index % MODEL_COLOURS.length] };
+    const style =
+      model === "naive"
+        ? { color: "#8a929c", dash: "dash" }
+        : { color: MODEL_COLOURS[index % MODEL_COLOURS.length] };
     return pathLine(series, translate("model", model), path, { width: 1.5, ...style });
   });
-  const recommended = pathLine(series, translate("model", "recommended"), series.forecast, { color: ACCENT, width: 3.5 });
+  const recommended = pathLine(series, translate("model", "recommended"), series.forecast, {
+    color: ACCENT,
+    width: 3.5,
+  });
   draw(chart, series, [publishedLine(series, series.origin - RECENT_MONTHS), ...others, recommended]);
 }
 
 function drawPast(chart, series) {
   const paths = series.past.map(({ origin, forecast }, index) => ({
-    ...line(say("pastForecast"), origin, [priceAt(series, origin), ...forecast], { color: ACCENT, width: 1.5, dash: "dot" }),
+    ...line(say("pastForecast"), origin, [priceAt(series, origin), ...forecast], {
+      color: ACCENT,
+      width: 1.5,
+      dash: "dot",
+    }),
     legendgroup: "past",
     showlegend: index === 0,
     hovertemplate: `%{x}: %{y}<extra>${say("madeFrom", { month: monthName(origin) })}</extra>`,

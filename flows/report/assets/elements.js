@@ -36,11 +36,22 @@ function shade(node, strength) {
 function table(columns, rows, style = "") {
   const cell = (kind, column, content) =>
     content instanceof HTMLTableCellElement ? content : element(kind + (column.style ?? ""), content);
-  const line = (row) => element("tr", columns.map((column) => cell("td", column, column.cell(row))));
-  const head = element("thead", element("tr", columns.map((column) => cell("th", column, column.title))));
+  const line = (row) =>
+    element(
+      "tr",
+      columns.map((column) => cell("td", column, column.cell(row))),
+    );
+  const head = element(
+    "thead",
+    element(
+      "tr",
+      columns.map((column) => cell("th", column, column.title)),
+    ),
+  );
 
   function folded(middle) {
-    const unfold = () => fold.replaceWith(...middle.slice(0, MORE_ROWS).map(line), ...folded(middle.slice(MORE_ROWS)));
+    const unfold = () =>
+      fold.replaceWith(...middle.slice(0, MORE_ROWS).map(line), ...folded(middle.slice(MORE_ROWS)));
     const button = element("button", say("more", { count: whole(middle.length) }), { type: "button" });
     const fold = element("tr.more", element("td", button, { colSpan: columns.length }), { onclick: unfold });
     return middle.length ? [fold] : [];
@@ -55,11 +66,15 @@ function table(columns, rows, style = "") {
 }
 
 function latinName(series) {
-  const needed = document.documentElement.lang === "en" && /\p{Script=Han}/u.test(series.district || series.city);
+  const needed =
+    document.documentElement.lang === "en" && /\p{Script=Han}/u.test(series.district || series.city);
   return needed && element("span.latin", series.latin.at(-1));
 }
 
-const staleTag = (series) => series.stale && tag(say("stale"), "stale");
+const cautions = (series) => [
+  series.stale && tag(say("stale"), "stale"),
+  startsFromJump(series) && tag(say("jump"), "jump"),
+];
 
 const REGION_COLUMN = {
   title: say("region"),
@@ -70,7 +85,7 @@ const REGION_COLUMN = {
     element("span.about", [
       latinName(series),
       series.market && element("span.market", translate("market", series.market)),
-      staleTag(series),
+      ...cautions(series),
     ]),
   ],
 };

@@ -1,14 +1,20 @@
 // The heat map of regions by month: a year published and a year forecast.
 
 function monthlyChange(series, month) {
-  const level = (at) => (at > series.origin ? forecastAt(series, at) : at === series.origin ? series.base : priceAt(series, at));
+  const level = (at) =>
+    at > series.origin ? forecastAt(series, at) : at === series.origin ? series.base : priceAt(series, at);
   return growth(level(month - 1), level(month));
 }
 
 function showHeat(listed) {
   find("#heat").hidden = !listed.length;
   if (!listed.length) return;
-  const usualOrigin = Math.ceil(quantile(listed.map((series) => series.origin), 0.75));
+  const usualOrigin = Math.ceil(
+    quantile(
+      listed.map((series) => series.origin),
+      0.75,
+    ),
+  );
   const months = monthsFrom(usualOrigin - 11, 24);
   const sizes = listed.flatMap((series) => months.map((month) => Math.abs(monthlyChange(series, month))));
   const deepest = Math.max(quantile(sizes, 0.98) || 0, 0.5);
@@ -26,7 +32,9 @@ function showHeat(listed) {
     title: [year(month), MONTH_NAMES[month % 12]],
     cell: (series) => cell(series, month),
   }));
-  const key = [-1, -0.5, 0, 0.5, 1].map((step) => shade(element("span", `${fixed(step * deepest, 1, "exceptZero")}%`), step));
+  const key = [-1, -0.5, 0, 0.5, 1].map((step) =>
+    shade(element("span", `${fixed(step * deepest, 1, "exceptZero")}%`), step),
+  );
   fill("heat", element("p.key", key), table([REGION_COLUMN, ...columns], listed, ".heat"));
   // On a narrow screen, open where the forecasts begin.
   const frame = find("#heat .scroll");

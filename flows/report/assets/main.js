@@ -5,7 +5,7 @@ let overviewScroll = 0;
 function route() {
   const series = SERIES.find(({ id }) => location.hash === `#${id}`);
   if (!find("#overview").hidden) overviewScroll = scrollY;
-  for (const chart of document.querySelectorAll(".chart")) Plotly.purge(chart);
+  for (const chart of document.querySelectorAll(".js-plotly-plot")) plotly().purge(chart);
   find("#overview").hidden = Boolean(series);
   find("#region").hidden = !series;
   if (series) showRegion(series);

@@ -4,30 +4,44 @@ const SPANS_IN_YEARS = [2, 5, Infinity];
 
 function siblingTabs(series) {
   const siblings = SERIES.filter((other) => other.city === series.city && other.district === series.district);
-  const name = (other) => [translate("market", other.market), translate("source", other.source)].filter(Boolean).join(" · ");
-  return element("nav.tabs", siblings.map((other) => tab(name(other), other === series, () => (location.hash = other.id))));
+  const name = (other) =>
+    [translate("market", other.market), translate("source", other.source)].filter(Boolean).join(" · ");
+  return element(
+    "nav.tabs",
+    siblings.map((other) => tab(name(other), other === series, () => (location.hash = other.id))),
+  );
 }
 
 function summaryOf(series) {
   const horizon = series.forecast.length;
-  const [forecast, low, high] = [series.forecast, series.lo80, series.hi80].map((path) => price(series, path.at(-1)));
+  const [forecast, low, high] = [series.forecast, series.lo80, series.hi80].map((path) =>
+    price(series, path.at(-1)),
+  );
   const [origin, month] = [monthName(series.origin), monthName(series.origin + horizon)];
   const changes = HORIZONS.map((at) => {
-    const edges = { low: signed(changeAt(series, at, series.lo80)), high: signed(changeAt(series, at, series.hi80)) };
+    const edges = {
+      low: signed(changeAt(series, at, series.lo80)),
+      high: signed(changeAt(series, at, series.hi80)),
+    };
     return figure(say("changeIn", { span: span(at) }), change(changeAt(series, at)), say("between", edges));
   });
   const base = priceWithUnit(series, series.base);
   return [
     element("p.standfirst", say("regionSummary", { base, origin, month, forecast, low, high })),
     series.stale && element("p.caveat", say("staleNote", { month: origin })),
-    lastMonth(series) > series.origin && element("p.caveat", say("behindNote", { month: monthName(lastMonth(series)) })),
-    element("dl.figures", [...changes, figure(say("pFall"), share(series.pFall.at(-1)), say("lowerBy", { month, origin }))]),
+    startsFromJump(series) && element("p.caveat", say("jumpNote", { month: origin })),
+    lastMonth(series) > series.origin &&
+      element("p.caveat", say("behindNote", { month: monthName(lastMonth(series)) })),
+    element("dl.figures", [
+      ...changes,
+      figure(say("pFall"), share(series.pFall.at(-1)), say("lowerBy", { month, origin })),
+    ]),
   ];
 }
 
 function showHeading(series) {
   const simulated = isSimulated(series) && tag(say("simulated"), "simulated");
-  const title = element("h1", [regionName(series), " ", latinName(series), simulated, staleTag(series)]);
+  const title = element("h1", [regionName(series), " ", latinName(series), simulated, ...cautions(series)]);
   const summary = hasForecast(series)
     ? summaryOf(series)
     : [element("p.caveat", say("noForecast", { reason: series.reason || say("notRunYet") }))];
@@ -39,10 +53,16 @@ function forecastTable(series) {
     { title: say("month"), style: ".text", cell: (at) => monthName(series.origin + at + 1) },
     { title: say("forecast"), style: ".chosen", cell: (at) => price(series, series.forecast[at]) },
     { title: say("change"), cell: (at) => change(changeAt(series, at + 1)) },
-    ...["80", "95"].map((level) => ({ title: say(`band${level}`), cell: (at) => interval(series, level, at) })),
+    ...["80", "95"].map((level) => ({
+      title: say(`band${level}`),
+      cell: (at) => interval(series, level, at),
+    })),
     { title: say("pFall"), cell: (at) => share(series.pFall[at]) },
   ];
-  return element("details", [element("summary", say("figures")), table(columns, [...series.forecast.keys()])]);
+  return element("details", [
+    element("summary", say("figures")),
+    table(columns, [...series.forecast.keys()]),
+  ]);
 }
 
 function showFan(series) {
@@ -50,7 +70,9 @@ function showFan(series) {
   const name = (years) => (years < Infinity ? say("years", { count: years }) : say("all"));
 
   function showYears(shown) {
-    spans.replaceChildren(...SPANS_IN_YEARS.map((years) => tab(name(years), years === shown, () => showYears(years))));
+    spans.replaceChildren(
+      ...SPANS_IN_YEARS.map((years) => tab(name(years), years === shown, () => showYears(years))),
+    );
     drawFan(chart, series, shown);
   }
 
@@ -71,7 +93,10 @@ function showScores(series) {
   const models = new Set(["recommended", ...series.scores.map((row) => row.model)]);
   const score = (model, horizon) => {
     const { error, ratio } = pooled(scoresOf(series, model), horizon);
-    return [element(`span.ratio${ratio < 0.995 ? ".better" : ""}`, fixed(ratio, 2)), element("small", percent(error))];
+    return [
+      element(`span.ratio${ratio < 0.995 ? ".better" : ""}`, fixed(ratio, 2)),
+      element("small", percent(error)),
+    ];
   };
   const columns = [
     { title: say("model"), style: ".text.name", cell: (model) => translate("model", model) },

@@ -51,8 +51,20 @@ function errorTable(scores, whenEmpty) {
 
 function showAccuracy(listed) {
   const half = (name, scores, whenEmpty) =>
-    element(`div.${name}`, [element("h3", say(name)), note(say(`${name}Note`)), errorTable(scores, whenEmpty)]);
-  const backtest = half("backtest", listed.flatMap((series) => scoresOf(series)), "noBacktest");
-  const record = half("record", listed.flatMap((series) => series.record), "noRecord");
+    element(`div.${name}`, [
+      element("h3", say(name)),
+      note(say(`${name}Note`)),
+      errorTable(scores, whenEmpty),
+    ]);
+  const backtest = half(
+    "backtest",
+    listed.flatMap((series) => scoresOf(series)),
+    "noBacktest",
+  );
+  const record = half(
+    "record",
+    listed.flatMap((series) => series.record),
+    "noRecord",
+  );
   fill("accuracy", element("div.pair", [backtest, record]));
 }

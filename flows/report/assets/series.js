@@ -24,6 +24,8 @@ const SCORED_HORIZONS = [1, 3, 6, 12];
 const hasForecast = (series) => "forecast" in series;
 const isCurrent = (series) => hasForecast(series) && !series.stale;
 const isSimulated = (series) => series.source === "simulated";
+const startsFromJump = (series) =>
+  series.warnings.some(({ problem, month }) => problem === "jump" && month === isoMonth(series.origin));
 const regionName = (series) => [series.city, series.district].filter(Boolean).join(" · ");
 const lastMonth = (series) => series.start + series.prices.length - 1;
 const priceAt = (series, month) => series.prices[month - series.start] ?? NaN;

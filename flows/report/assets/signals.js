@@ -1,12 +1,19 @@
 // A series' keywords and indicators: the screen's verdicts, and whether they have helped.
 
 function signalEvidence({ origins, withSignals, without, weight }) {
-  const figures = { origins, withSignals: percent(withSignals), without: percent(without), weight: share(weight) };
+  const figures = {
+    origins,
+    withSignals: percent(withSignals),
+    without: percent(without),
+    weight: share(weight),
+  };
   return element("p", say("signalEvidence", figures));
 }
 
 function showSignals(series) {
-  if (!series.signals.length) return fill("signals", note(say("noSignals")));
+  const count = series.signalCount;
+  if (!series.signals.length)
+    return fill("signals", note(say(count ? "noneTested" : "noSignals", { count })));
   const correlation = (name) => ({
     title: say(name),
     style: ".centred",
@@ -29,6 +36,6 @@ function showSignals(series) {
     { title: say("verdict"), style: ".text.prose", cell: verdict },
   ];
   const kept = series.signals.filter((signal) => signal.kept).length;
-  const summary = note(say("signalsNote", { kept, count: series.signalCount }));
+  const summary = note(say("signalsNote", { kept, count }));
   fill("signals", summary, ...series.evidence.map(signalEvidence), table(columns, series.signals));
 }

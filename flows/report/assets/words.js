@@ -13,10 +13,14 @@ const monthName = (month) =>
   say("monthFormat", { year: yearOf(month), name: MONTH_NAMES[month % 12], number: (month % 12) + 1 });
 const isoMonth = (month) => `${yearOf(month)}-${String((month % 12) + 1).padStart(2, "0")}`;
 
+// Making a number format is slow, and a heat map has thousands of cells.
+const numberFormats = {};
+
 function fixed(value, decimals, signDisplay = "negative") {
   if (!Number.isFinite(value)) return MISSING;
   const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay };
-  return value.toLocaleString("en", options).replace("-", "−");
+  const format = (numberFormats[signDisplay + decimals] ??= new Intl.NumberFormat("en", options));
+  return format.format(value).replace("-", "−");
 }
 
 const withPercent = (text) => (text === MISSING ? text : `${text}%`);

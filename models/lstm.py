@@ -86,7 +86,7 @@ class Lstm(Univariate):
         for _ in range(horizon):
             window = np.array(path[-self.lookback :], np.float32)[:, None]
             path.append(predict(weights, window, self.activation).item())
-        coming = np.array(path[-horizon:]) * scaled.scale + scaled.offset
+        coming: Floats = np.array(path[-horizon:]) * scaled.scale + scaled.offset
         if self.target == "change":
             return coming.cumsum()
         if (coming <= 0).any():

@@ -15,13 +15,13 @@ from models.panel import Floats, month_name
 
 Adjustment = Literal["stl", "x13", "none"]
 
-SHORTEST = 36
+SHORTEST = {"stl": 36, "x13": 48}  # X-13 refuses some series of just over three years
 SIGNIFICANCE = 0.01
 
 
 def seasonal_part(logs: Floats, last_month: int, method: Adjustment) -> Floats:
     """What the season adds to each month: nothing if the series is too short or shows no season."""
-    if method == "none" or len(logs) < SHORTEST or not is_seasonal(logs):
+    if method == "none" or len(logs) < SHORTEST[method] or not is_seasonal(logs):
         return np.zeros_like(logs)
     return _x13(logs, last_month) if method == "x13" else _stl(logs)
 

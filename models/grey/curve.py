@@ -22,7 +22,8 @@ class Curve:
 
 def total(values: Floats) -> Floats:
     """The sum over time. NumPy's own rounds differently for a lone series than for a batch."""
-    return reduce(np.add, values)
+    result: Floats = reduce(np.add, values)
+    return result
 
 
 def weights(order: Floats, count: int) -> Floats:

@@ -150,7 +150,7 @@ class MarkovCorrected(Gm11):
 
     def _edges(self, errors: Floats) -> Floats:
         if self.edges:
-            return np.tile(self.edges, (len(errors), 1)) / 100
+            return np.tile(np.array(self.edges) / 100, (len(errors), 1))
         return (markov.equal_edges if self.cut == "equal" else markov.deviation_edges)(errors, self.states)
 
 

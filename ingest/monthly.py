@@ -114,4 +114,4 @@ def _days(dates: pd.Series) -> NDArray[np.datetime64]:
 
 
 def _after(months: NDArray[np.datetime64], days: int) -> NDArray[np.str_]:
-    return np.datetime_as_string((months + 1).astype("datetime64[D]") + (days - 1))
+    return np.asarray((months + 1).astype("datetime64[D]") + (days - 1)).astype(np.str_)

@@ -36,9 +36,11 @@ _ENGLISH_SUFFIX = re.compile(r"\s+(?:city|shi|province|district|qu|county)$", re
 
 
 def tidy(text: str) -> str:
-    """A name without full-width forms, invisible marks or stray spaces."""
-    visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-    return ("" if _HAN.search(visible) else " ").join(visible.split())
+    """A name without stray spaces and, if it is Chinese, without full-width forms or invisible marks."""
+    if not is_chinese(text):
+        return " ".join(unicodedata.normalize("NFC", text).split())
+    visible = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    return "".join("".join(visible).split())
 
 
 def is_chinese(text: str) -> bool:

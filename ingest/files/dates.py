@@ -33,6 +33,7 @@ _PARTS = {
     "Q": r"(?P<q>[1-4一二三四])",
     "_": r" ?[-/._, ] ?",
 }
+# In these patterns, each key of `_PARTS` stands for its part of a date.
 _FORMS = [
     re.compile("".join(_PARTS.get(letter, letter) for letter in form))
     for form in (
@@ -157,7 +158,7 @@ def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder |
 
 
 def _restore_octobers(codes: NDArray[np.int64], texts: list[str]) -> Cells:
-    """A spreadsheet saves 2016.10 as 2016.1. The other months' spelling, or the neighbours, tell which it is."""
+    """A spreadsheet saves 2016.10 as 2016.1. Other months' spelling, or the neighbours, tell which it is."""
     months = {found[2] for words in texts if (found := _ONE_DECIMAL.fullmatch(words))}
     if "10" in months:
         return np.array(texts, dtype=object)[codes]

@@ -10,8 +10,8 @@ from ingest.files.words import plain
 MULTIPLES = {"千": 1e3, "k": 1e3, "万": 1e4, "亿": 1e8, "万亿": 1e12}
 
 _AREA = (
-    r"(?: ?[/每] ?| per"
-    r" | )(?:(?P<metre>平方?米?|m\^?2|sq\.? ?m|square met(?:er|re))"
+    r"(?: ?[/每] ?| per | )"
+    r"(?:(?P<metre>平方?米?|m\^?2|sq\.? ?m|square met(?:er|re))"
     r"|(?P<foot>平方?[英]?[尺呎]|呎|sq\.? ?ft|ft2|square foot))"
 )
 _MONEY = {

@@ -11,18 +11,18 @@ _ROLES = {
     r"|(?!unique).* (?:id|code|rank)|(?:region|city|series)(?:id|code)"
     r"|序号|no\.?|#|code|(?:size)?rank|排名|unnamed.*|备注"
     r"|说明|notes?|comments?|remarks?|频率|frequency|regiontype"
-    r"|(?:更新|起始|开始|截止|结束|导出|采集|抓取|爬取)(?:时间"
-    r"|日期)|时间区间|(?:last )?updated?.*|(?:start|end) date"
+    r"|(?:更新|起始|开始|截止|结束|导出|采集|抓取|爬取)(?:时间|日期)"
+    r"|时间区间|(?:last )?updated?.*|(?:start|end) date"
     r"|(?:exported|created|generated|scraped|fetched).*|发布方|url|链接|quality flag|ispartial",
     "published": r"published(?: on)?|known on|release date|发布日期|发布时间|公布日期",
     "year": r"year|yr|年|年份|年度",
-    "time": r"(?:.* )?(?:date|month|time|period|week|day|quarter)"
-    r"(?: .*)?|ds|dt|ym|yyyymm|yearmonth|datetime|timestamp"
+    "time": r"(?:.* )?(?:date|month|time|period|week|day|quarter)(?: .*)?"
+    r"|ds|dt|ym|yyyymm|yearmonth|datetime|timestamp"
     r"|.{0,4}(?:日期|时间|月份|年月)|月|月度|季度|周|日|天|期间|报告期|统计期",
     "city": r"city(?: ?name)?|town|(?:所在|所属)?城市(?:名称?)?|市|地级市|地市",
     "district": r"(?:district|county|borough)(?: ?name)?|区|区县|县区|区/县|城区|行政区|区县名称|市辖区",
-    "region": r"(?:region|area|location|place|geo|metro|msa)"
-    r"(?: ?name)?|(?:地区|区域)(?:名称?)?|地域|板块|省市",
+    "region": r"(?:region|area|location|place|geo|metro|msa)(?: ?name)?"
+    r"|(?:地区|区域)(?:名称?)?|地域|板块|省市",
     "province": r"(?:province|state)(?: ?name)?|省|省份",
     "country": r"country|国家",
     "market": r"market|市场(?:类型)?",

@@ -25,6 +25,7 @@ KNOWN = [
         ("宁夏回族自治区", "宁夏"), ("海南藏族自治州", "海南州"), ("中国", "全国"), ("承德县", "承德县"),
         ("诸城市", "诸城"), ("一线城市", "一线城市"),
         (" New  York, NY", "New York, NY"), ("Kansas City", "Kansas City"),
+        ("Округ № 4", "Округ № 4"),
     ],
 )  # fmt: skip
 def test_a_city_has_one_spelling(written, name):

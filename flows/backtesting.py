@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ingest.files.reader import Reading, read_file
 
 from flows.batches import store_batch
 from flows.export import write_csv
@@ -18,6 +17,7 @@ from flows.workers import Workers
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints
+from ingest.files.reader import Reading, read_file
 from models.backtest import backtest
 from models.panel import Panel, month_name
 from models.registry import build
@@ -45,8 +45,11 @@ class Request:
 
 def read_panel(path: Path, signal_paths: Sequence[Path], hints: Hints, today: date) -> tuple[Panel, Reading]:
     """Pass the files through a database in memory, so that they are dated and chained as stored ones are."""
-    reading = read_file(path, replace(hints, kind="price"))
-    batches = [*reading.batches, *(batch for other in signal_paths for batch in _signal_batches(other))]
+    reading = read_file(path, replace(hints, kind="price"), today=today, unnamed=path.stem)
+    batches = [
+        *reading.batches,
+        *(batch for other in signal_paths for batch in _signal_batches(other, today)),
+    ]
     with connect("sqlite://").begin() as connection:
         schema.metadata.create_all(connection)
         for batch in batches:
@@ -62,8 +65,8 @@ def read_panel(path: Path, signal_paths: Sequence[Path], hints: Hints, today: da
     return stored.panel, reading
 
 
-def _signal_batches(path: Path) -> list[Batch]:
-    batches = read_file(path, Hints()).batches
+def _signal_batches(path: Path, today: date) -> list[Batch]:
+    batches = read_file(path, Hints(), today=today).batches
     if not any(len(batch.signals) for batch in batches):
         raise InputError(
             f"{path.name} reads as prices, not signals. Head its name column `keyword` or `indicator`."

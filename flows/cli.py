@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that the quick ones stay quick."""
 
 import gc
+import io
 import os
 import sys
 from pathlib import Path
@@ -43,7 +44,7 @@ def _global_options(
 @app.command()
 def run(source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None) -> None:
     """The monthly flow, now: collect, screen, refit, forecast, report."""
-    _launch("run_flow", sources=_site_names(source), regions=region, models=_split(model))
+    _launch("run", sources=_site_names(source), regions=region, models=_split(model))
 
 
 @app.command()
@@ -53,13 +54,13 @@ def collect(
     catch_up: Annotated[bool, Option("--catch-up", help="Also refit, if a refit is overdue.")] = False,
 ) -> None:
     """Collect what the sites have published since last time."""
-    _launch("collect_flow", sources=_site_names(sources), regions=region, catch_up=catch_up)
+    _launch("collect", sources=_site_names(sources), regions=region, catch_up=catch_up)
 
 
 @app.command()
 def forecast(source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None) -> None:
     """Screen, refit, forecast and report on what is stored."""
-    _launch("forecast_flow", sources=_split(source), regions=region, models=_split(model))
+    _launch("forecast", sources=_split(source), regions=region, models=_split(model))
 
 
 @app.command()
@@ -68,7 +69,7 @@ def demo() -> None:
     from flows.simulated import enter_demo_home
 
     enter_demo_home()
-    _launch("demo_flow")
+    _launch("demo")
     say(f"Look around with: FANGJIA_HOME={home()} fangjia show chengdu")
 
 
@@ -263,9 +264,7 @@ def _launch(flow_name: str, **parameters: object) -> None:
     with prefect_api():
         from flows import pipeline
 
-        state = getattr(pipeline, flow_name)(**parameters, return_state=True)
-        if state.name not in pipeline.ENDINGS:
-            state.result()  # Raises what ended the flow.
+        state = pipeline.launch(flow_name, parameters)
     if not state.is_completed():
         raise typer.Exit(PARTIAL if state.name == "Partial" else FAILED)
 
@@ -275,6 +274,8 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     # Imports make a great many objects that live for good; the collector need not keep looking at them.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Western code page has no Chinese names.
     try:
         app()
     except Exception as error:

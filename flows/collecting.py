@@ -36,7 +36,6 @@ def collect_source(run: Run, source: str, settings: CollectSettings) -> None:
     with writing(run.engine) as connection:
         record_collection(connection, run.id, source, status, message, run.settings.now().isoformat())
 
-    run.achieved_something |= status in ("ok", "stale") or changes.written > 0
     line = f"{source}: {message}" if status == "ok" else f"{source} {status}: {message}"
     (run.problems if status in ("failed", "stale") else run.lines).append(line)
     run.lines.extend(f"{source}: {text}" for text in dict.fromkeys(notes))

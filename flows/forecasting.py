@@ -121,7 +121,6 @@ def publish(run: Run, results: dict[str, Results], fingerprints: Iterable[bytes]
         update_run(connection, run.id, fingerprint=hashlib.sha256(b"".join(fingerprints)).hexdigest())
     for source, part in results.items():
         _summarise(run, source, part.fits)
-    run.achieved_something = True
 
 
 def _summarise(run: Run, source: str, fits: pd.DataFrame) -> None:

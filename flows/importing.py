@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from ingest.files.reader import Reading, read_file
 from sqlalchemy import Connection
 
 from flows.batches import store_batch
 from flows.settings import Settings
 from ingest.errors import InputError
 from ingest.files.hints import Hints
+from ingest.files.reader import Reading, read_file
 from storage.database import writing
 from storage.imports import begin_import, forget_import, withdraw
 from storage.revisions import Changes, ConflictError
@@ -20,7 +20,7 @@ def import_files(
     settings: Settings, paths: Sequence[Path], hints: Hints, revise: bool, dry_run: bool
 ) -> list[str]:
     """Store all of the files or none, and say what was understood."""
-    readings = [(path, read_file(path, hints)) for path in paths]
+    readings = [(path, read_file(path, hints, today=settings.now().date())) for path in paths]
     with writing(settings.database()) as connection:
         lines = [
             line

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from typing import Any
 from uuid import UUID
 
-from prefect import flow, get_client, get_run_logger, runtime, task
+import httpx
+from prefect import Flow, flow, get_client, get_run_logger, runtime, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import ObjectNotFound, TerminationSignal
 from prefect.states import Completed, Crashed, Failed, State
 from prefect.utilities.annotations import opaque
 
 from flows import forecasting
 from flows.batches import store_batch
 from flows.collecting import collect_source
+from flows.errors import PrefectError
 from flows.overdue import refit_overdue
 from flows.panels import load_panel
 from flows.prefect_server import SERVE_PID
@@ -97,6 +100,30 @@ def demo_flow() -> State[None]:
     return _perform("demo", lambda run: simulate(run, months_ago=0))
 
 
+FLOWS: dict[str, Flow[..., Any]] = {
+    "run": run_flow,
+    "collect": collect_flow,
+    "forecast": forecast_flow,
+    "demo": demo_flow,
+}
+
+
+def launch(flow_name: str, parameters: dict[str, object]) -> State[None]:
+    """Run a flow here and now, raising whatever ended it early."""
+    try:
+        state: State[None] = FLOWS[flow_name](**parameters, return_state=True)
+        if state.name not in ENDINGS:
+            state.result()
+    except httpx.HTTPError as error:
+        raise PrefectError(
+            f"Prefect could not record the run ({type(error).__name__}). "
+            "Check that its server is up and that the disk has room; `fangjia status` shows what was stored."
+        ) from error
+    except TerminationSignal as signal:
+        raise SystemExit(128 + signal.signal) from None
+    return state
+
+
 def _perform(name: str, steps: Callable[[Run], None]) -> State[None]:
     if SERVE_PID in os.environ:
         exit_with_parent(int(os.environ[SERVE_PID]))
@@ -161,10 +188,13 @@ def _forecast(run: Run, sources: Names, regions: Names, models: Names) -> None:
         cache.prune()
     if not results:
         run.problems.append(NOTHING_STORED)
+        run.ended_early = "failed"
         return
     publish_task(
         opaque(run), opaque(results), [forecasting.fingerprint(stored) for stored in filter(None, panels)]
     )
     quality_task(run.engine, today)
+    if all(part.forecasts.empty for part in results.values()):
+        return
     report = report_task(run.engine, settings)
     run.lines += [f"Forecasts: the view latest_forecasts in {run.engine.url.database}", f"Report: {report}"]

@@ -29,14 +29,12 @@ class Run:
     killed: dict[int, str]
     lines: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    achieved_something: bool = False
+    ended_early: str = ""
     ended: Event = field(default_factory=Event)
 
     @property
     def status(self) -> str:
-        if not self.problems:
-            return "completed"
-        return "partial" if self.achieved_something else "failed"
+        return self.ended_early or ("partial" if self.problems else "completed")
 
     @property
     def summary(self) -> str:
@@ -67,8 +65,9 @@ def recorded_run(settings: Settings, flow: str, flow_run_id: str) -> Iterator[Ru
         try:
             yield run
         except BaseException as error:
-            run.problems.append(describe(error))
-            run.achieved_something = False
+            # Ctrl-C and SIGTERM arrive as exceptions outside `Exception`.
+            run.ended_early = "failed" if isinstance(error, Exception) else "killed"
+            run.problems.append(describe(error) if isinstance(error, Exception) else "A signal stopped it.")
             with suppress(
                 DBAPIError
             ):  # A full disk may refuse this too; the next run then closes the record.

@@ -10,7 +10,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
-from sqlalchemy import URL, Engine
+from sqlalchemy import Engine, make_url
+from sqlalchemy.exc import ArgumentError
 
 from ingest.errors import InputError
 from ingest.sources.settings import CollectSettings
@@ -72,8 +73,15 @@ class Settings(BaseSettings):
 
     def database(self) -> Engine:
         home().mkdir(parents=True, exist_ok=True)
-        local = URL.create("sqlite", database=str(home() / "fangjia.db"))
-        return open_database(self.database_url.get_secret_value() or local)
+        try:
+            url = make_url(self.database_url.get_secret_value() or "sqlite:///fangjia.db")
+        except (ArgumentError, ValueError):
+            raise InputError(
+                "Setting database_url is no URL, such as postgresql://user@host/fangjia."
+            ) from None
+        if url.get_backend_name() == "sqlite":
+            url = url.set(database=str(home() / (url.database or "fangjia.db")))
+        return open_database(url)
 
     def for_models(self) -> dict[str, object]:
         """The models' settings under the names that `--set` uses."""

@@ -39,11 +39,15 @@ def note(text: str, style: str = "dim") -> None:
     _console(stderr=True).print(Text(plain(text), style), soft_wrap=True)
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], labels: int | None = None
+) -> None:
+    """Numbers are aligned right, and so is every column after the first `labels`."""
     cells = [list(row) for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(header):
         numeric = any(isinstance(row[index], int | float) for row in cells)
+        numeric |= labels is not None and index >= labels
         table.add_column(Text(plain(str(name))), justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*(Text(plain(_cell(value))) for value in row))

@@ -67,7 +67,7 @@ class Network:
         # Finite differences for all weights in one call; MINPACK's own take a call for each.
         def slopes(weights: Floats) -> Floats:
             nudged = residuals(weights + nudges)
-            return (nudged[:-1] - nudged[-1]) / NUDGE
+            return (nudged[:-1] - nudged[-1:]) / NUDGE
 
         try:
             trained: Floats = leastsq(

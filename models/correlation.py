@@ -73,4 +73,5 @@ def _autocorrelations(values: Floats) -> Floats:
     moves = centred(values)
     products = [np.vecdot(moves[..., lag:], moves[..., :-lag]) for lag in range(1, MEMORY + 1)]
     squares = np.vecdot(moves, moves)[..., None]
-    return np.stack(products, axis=-1) / np.where(squares > 0, squares, 1)
+    correlations: Floats = np.stack(products, axis=-1) / np.where(squares > 0, squares, 1)
+    return correlations

@@ -76,8 +76,8 @@ class Examples:
         if target == "level":
             return np.log1p((ahead - self.path[:, -1:]) * self.unit[:, None])
         # Forecasts built on forecasts compound their errors, so each counts for less than the one before.
-        faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1])
-        return faded.cumsum(axis=1) * self.unit[:, None]
+        faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1]) * self.unit[:, None]
+        return faded.cumsum(axis=1)
 
     def table(self, last_month: int, predict: Callable[[Floats], Floats]) -> pd.DataFrame:
         """A lone series' examples, and the model's fit to each."""

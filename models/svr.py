@@ -15,7 +15,7 @@ from models.panel import Floats, Ints, Panel
 from models.svr_solver import Kernel, Machine, Problem
 from models.tuners.registry import TunerName, minimise
 
-# Candidates snap to steps of about 1% in C and gamma. A swarm that has converged then repeats itself for free.
+# Candidates snap to steps of about 1% in C and gamma, so a converged swarm repeats itself for free.
 STEPS_A_DECADE = 200
 FEWEST_EXAMPLES = 24  # to tune on
 LARGE_PANEL = 12  # series; past this they share searches
@@ -71,7 +71,8 @@ class SupportVectors(Learner):
 
         def parameters(positions: Floats) -> Floats:
             snapped = np.round(positions * STEPS_A_DECADE) / STEPS_A_DECADE
-            return np.power(10.0, middle + snapped.clip(-reach, reach) * (1, -1))
+            decades: Floats = middle + snapped.clip(-reach, reach) * (1, -1)
+            return 10**decades
 
         @cache
         def loss(c: float, gamma: float) -> float:

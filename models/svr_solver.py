@@ -76,7 +76,7 @@ class Problem:
             weights, intercept = self._solve(gram[:start, :start], c)
             held = slice(start, start + block)
             errors = gram[held, :start] @ weights + intercept - self.targets[held]
-            total += errors @ errors
+            total += float(errors @ errors)
         return total / (folds * block)
 
     def _solve(self, gram: Floats, c: float) -> tuple[Floats, float]:

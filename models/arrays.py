@@ -1,5 +1,7 @@
 """Row-wise statistics of arrays with missing values. NumPy's own loop over rows, or warn on empty ones."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from models.panel import Floats
@@ -35,3 +37,21 @@ def mean(values: Floats, weights: Floats | float = 1.0, axis: int | tuple[int, .
         total > 0, total, np.nan
     )
     return result
+
+
+def fading(values: Floats, keep: float) -> Floats:
+    """At each month, the average of the months so far, each worth `keep` of the next. NaN counts as 0."""
+    result: Floats = np.nan_to_num(values) @ _decay(values.shape[-1], keep)
+    return result
+
+
+def fading_mean(values: Floats, keep: float) -> Floats:
+    """The same over the known months alone. NaN until there is one."""
+    known = fading(np.isfinite(values).astype(float), keep)
+    return fading(values, keep) / np.where(known > 0, known, np.nan)
+
+
+@lru_cache(maxsize=64)
+def _decay(months: int, keep: float) -> Floats:
+    ages = np.arange(months) - np.arange(months)[:, None]
+    return np.triu((1 - keep) * keep ** np.abs(ages))

@@ -12,7 +12,7 @@ from models.panel import Floats, Panel
 class Naive(Model):
     """No change."""
 
-    stride: ClassVar[int] = 3
+    stride: ClassVar[int] = 1
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
         return Forecast(np.zeros((len(history), horizon)))
@@ -22,10 +22,10 @@ class Damped(Model):
     """The recent mean monthly change, fading month by month."""
 
     shortest: ClassVar[int] = 2
-    stride: ClassVar[int] = 3
+    stride: ClassVar[int] = 1
 
     months: int = Field(default=3, ge=1, description="Monthly changes in the mean.")
-    damping: float = Field(default=0.9, ge=0, le=1, description="Share of the trend that survives a month.")
+    damping: float = Field(default=0.92, ge=0, le=1, description="Share of the trend that survives a month.")
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
         trend = np.nanmean(np.diff(np.log(history.prices[:, -self.months - 1 :])), axis=1)

@@ -11,8 +11,8 @@ from models.panel import Bools, Floats, Panel
 # A move is abnormal past this many of the series' usual moves, kept within these bounds (log change).
 USUAL_MOVES = 8
 LIMITS = (0.10, 0.25)
-# No market halves or doubles in a month, so such a newest month is an error and not a new level.
-IMPOSSIBLE = np.log(1.9)
+# A newest month this far from all the earlier ones is an error, not a new level.
+IMPOSSIBLE = np.log(2.5)
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ def _spikes(logs: Floats) -> tuple[Bools, Floats]:
     # A sound month between two spikes also differs from both neighbours, but not from the wider level.
     level = quantile(np.stack([shifted(packed, k) for k in range(-3, 4)], axis=-1))
     found = (rise * fall > 0) & (larger > limit) & (smaller > larger / 2) & (abs(packed - level) > limit / 2)
-    away = abs(packed[:, -1:] - quantile(packed[:, -7:])[:, None])
-    found[:, -1:] = (abs(rise[:, -1:]) > IMPOSSIBLE) & (away > IMPOSSIBLE)
+    away = np.where(found, np.nan, abs(packed - packed[:, -1:]))[:, :-1]
+    found[:, -1] = np.fmin.reduce(away, axis=1, initial=np.nan) > IMPOSSIBLE
     spikes = np.empty_like(found)
     np.put_along_axis(spikes, order, found, axis=1)
     return spikes, limit

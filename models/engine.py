@@ -122,8 +122,8 @@ class Engine:
         else:
             changes, past = present["itself"], record.forecasts["itself"]
             failures = self.points[model, origin].failures
-        errors = self._changes_since(cleaned.unspiked, record.ages) - past
-        widths = half_widths(cleaned, changes, past, errors, record.ages)
+        actual = self._changes_since(cleaned.unspiked, record.ages)
+        widths = half_widths(cleaned, changes, past, actual, record.ages)
         # A newest month that cleaning rejected is not where the forecast starts.
         changes = changes + np.log(cleaned.prices[:, -1] / self.origins.prices(origin)[rows])[:, None]
         fitted = self.points.rows(model, origin)

@@ -26,8 +26,6 @@ MODELS = {
     "recommended": "models.recommended:Recommended",
 }
 
-DEFAULT_MODELS = ("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended")
-
 
 def build(specs: Sequence[str], settings: Mapping[str, object]) -> dict[str, Model]:
     """Models by label, from specs such as `svr` or `svr:tuner=pso`.

@@ -120,7 +120,7 @@ def run_backtest(request: Request, settings: Settings) -> bool:
     if request.output:
         rows = _spelled_as_given(panel, reading, result.forecasts)
         with request.output.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, list(rows), rows.itertuples(index=False), "\n")
+            write_csv(file, list(rows.columns), rows.itertuples(index=False), "\n")
         say(f"Wrote {len(result.forecasts):,} forecasts to {request.output}")
     return not (result.outcomes["status"] == "failed").any()
 

@@ -128,9 +128,7 @@ def withdraw(
     from flows.importing import withdraw_import
 
     removed = withdraw_import(load_settings(), number)
-    say(
-        f"Withdrew import {number} and its {removed:,} figures. Run `fangjia forecast` to forecast without them."
-    )
+    say(f"Withdrew import {number} and its {removed:,} figures. Next: `fangjia forecast`.")
 
 
 @app.command()

@@ -18,7 +18,8 @@ def collect_source(run: Run, source: str, settings: CollectSettings) -> None:
     today = run.settings.now().date()
     with reading(run.engine) as connection:
         bookmarks, read_on = read_bookmarks(connection, source), last_read(connection, source)
-    changes, notes = Changes(), []
+    changes = Changes()
+    notes: list[str] = []
     try:
         for batch in collect(source, settings, today, bookmarks):
             if run.ended.is_set():

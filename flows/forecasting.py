@@ -14,7 +14,7 @@ from ingest.errors import InputError
 from ingest.regions import find_region
 from models.model import Model
 from models.outlook import outlook
-from models.panel import Bools, Ints
+from models.panel import Bools, Floats, Ints
 from models.registry import build
 from models.workbench import Workbench
 from storage.database import writing
@@ -66,7 +66,7 @@ def forecast_panel(
 
     def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
         rows = frame["series"].to_numpy(dtype=int)
-        return frame.assign(series_id=stored.ids[rows])[wanted[rows]]
+        return frame.assign(series_id=stored.ids[rows]).iloc[np.flatnonzero(wanted[rows])]
 
     done = found.forecasts[["series", "model"]].drop_duplicates().assign(status="done", reason="")
     fits = pd.concat([done, found.outcomes[list(done)]], ignore_index=True)
@@ -101,7 +101,7 @@ def _with_changes(stored: StoredPanel, forecasts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _prices_at(stored: StoredPanel, rows: Ints, months: Ints) -> np.ndarray:
+def _prices_at(stored: StoredPanel, rows: Ints, months: Ints) -> Floats:
     columns = months - stored.panel.first_month
     return np.where(columns >= 0, stored.panel.prices[rows, columns.clip(0)], np.nan)
 

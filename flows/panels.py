@@ -31,7 +31,8 @@ class StoredPanel:
     @property
     def origins(self) -> Ints:
         """Each series' last month."""
-        return self.panel.last_month - np.isfinite(self.panel.prices[:, ::-1]).argmax(axis=1)
+        months_short: Ints = np.isfinite(self.panel.prices[:, ::-1]).argmax(axis=1)
+        return self.panel.last_month - months_short
 
     @property
     def stale(self) -> NDArray[np.bool_]:

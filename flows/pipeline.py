@@ -7,11 +7,11 @@ from typing import Any
 from uuid import UUID
 
 import httpx
-from prefect import Flow, flow, get_client, get_run_logger, runtime, task
+from prefect import Flow, State, Task, flow, get_client, get_run_logger, runtime, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound, TerminationSignal
-from prefect.states import Completed, Crashed, Failed, State
+from prefect.states import Completed, Crashed, Failed
 from prefect.utilities.annotations import opaque
 
 from flows import forecasting
@@ -35,18 +35,24 @@ from storage.database import reading, writing
 
 Names = list[str] | None
 Sites = list[SourceName] | None
-# The states in which a flow ends without an exception. A partial run is a failure to Prefect, so it shows red.
+# How a flow ends without an exception. To Prefect a partial run is a failure, so that it shows red.
 ENDINGS = ("Completed", "Partial", "Unfinished")
 NOTHING_STORED = (
     "There are no prices to forecast. Try `fangjia demo`, which needs no network, "
     "or bring your own with `fangjia import FILE`."
 )
 
-collect_task = task(collect_source, task_run_name="collect {source}", cache_policy=NO_CACHE)
-quality_task = task(check_quality, cache_policy=NO_CACHE)
-forecast_task = task(forecasting.forecast_panel, cache_policy=NO_CACHE)
-publish_task = task(forecasting.publish, cache_policy=NO_CACHE)
-report_task = task(write_report, cache_policy=NO_CACHE)
+
+def _task(step: Callable[..., Any]) -> Task[..., Any]:
+    # Prefect would hash every argument for a cache that nothing reads.
+    return task(cache_policy=NO_CACHE)(step)
+
+
+collect_task = _task(collect_source).with_options(task_run_name="collect {source}")
+quality_task = _task(check_quality)
+forecast_task = _task(forecasting.forecast_panel)
+publish_task = _task(forecasting.publish)
+report_task = _task(write_report)
 
 
 @flow(name="fangjia-run")

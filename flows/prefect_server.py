@@ -36,7 +36,7 @@ QUIET_AND_PRIVATE = {
 
 @contextmanager
 def prefect_api(serve_on: int | None = None) -> Iterator[str]:
-    """Yield the API's URL. With `serve_on`, a server of our own also runs schedules and the UI, on that port."""
+    """Yield the API's URL. With the port `serve_on`, a server of our own also runs schedules and the UI."""
     folder = _prepare_environment()
     if url := os.environ.get("PREFECT_API_URL"):
         yield _joined(url)
@@ -74,7 +74,7 @@ def _prepare_environment() -> Path:
     os.environ.update(
         QUIET_AND_PRIVATE, FANGJIA_HOME=str(home()), PREFECT_HOME=str(folder), no_proxy=no_proxy
     )
-    # Prefect takes settings and modules from the working folder, where users may have a models.py of their own.
+    # Prefect takes settings and modules from the working folder, where users may have their own models.py.
     os.chdir(folder)
     return folder
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from uuid import UUID
 
 from prefect import get_client
-from prefect.deployments.runner import EntrypointType
 from prefect.exceptions import TerminationSignal
 from prefect.runner import Runner
 from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
 
 from flows.overdue import collection_overdue, refit_overdue
 from flows.pipeline import collect_flow, forecast_flow, run_flow

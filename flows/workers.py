@@ -70,7 +70,7 @@ class Workers(ExitStack):
     @cached_property
     def _cluster(self) -> Any:
         try:
-            from prefect_dask import DaskTaskRunner
+            from prefect_dask.task_runners import DaskTaskRunner
         except ImportError as error:
             raise InputError("dask_address needs the dask extra: pip install '.[dask]'") from error
         return self.enter_context(DaskTaskRunner(address=self._dask_address)).client

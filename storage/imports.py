@@ -9,9 +9,11 @@ from storage.schema import batches, findings, imports, observations, scores, ser
 
 
 def begin_import(connection: Connection, file: str, now: str) -> int:
-    return connection.execute(
-        insert(imports).values(file=file, stored_at=now).returning(imports.c.id)
-    ).scalar_one()
+    return int(
+        connection.execute(
+            insert(imports).values(file=file, stored_at=now).returning(imports.c.id)
+        ).scalar_one()
+    )
 
 
 def forget_import(connection: Connection, import_id: int) -> None:

@@ -156,7 +156,7 @@ def _publication_days(
     if "published" in rows:
         stated = as_dates(rows["published"], "D")
         days = np.where(np.isnat(stated), days, stated)
-    return np.minimum(days, np.datetime64(arrival.today))
+    return np.asarray(np.minimum(days, np.datetime64(arrival.today)))
 
 
 def _came_late(rows: pd.DataFrame, added: pd.Series, arrival: Arrival) -> pd.Series:

@@ -9,9 +9,9 @@ from storage.schema import bookmarks, collections, fits, runs, series
 
 
 def begin_run(connection: Connection, **details: object) -> int:
-    return connection.execute(
-        insert(runs).values(status="running", **details).returning(runs.c.id)
-    ).scalar_one()
+    return int(
+        connection.execute(insert(runs).values(status="running", **details).returning(runs.c.id)).scalar_one()
+    )
 
 
 def update_run(connection: Connection, run_id: int, **details: object) -> None:
@@ -59,7 +59,8 @@ def newest_month(connection: Connection, source: str) -> str | None:
 def last_collection(connection: Connection) -> str | None:
     """When any source last answered."""
     answered = collections.c.status.in_(["ok", "stale"])
-    return connection.scalar(select(func.max(collections.c.finished_at)).where(answered))
+    time: str | None = connection.scalar(select(func.max(collections.c.finished_at)).where(answered))
+    return time
 
 
 def price_months(connection: Connection) -> dict[str, str]:

@@ -99,6 +99,7 @@ def test_every_uncleaned_series_gets_a_forecast_or_a_reason(long):
     fangjia("forecast")
     unanswered = """
         SELECT DISTINCT series_id FROM prices WHERE series_id NOT IN (SELECT series_id FROM latest_forecasts)
-        AND series_id NOT IN (SELECT series_id FROM model_outcomes WHERE model = 'recommended' AND reason <> '')"""
+        AND series_id NOT IN (
+            SELECT series_id FROM model_outcomes WHERE model = 'recommended' AND reason <> '')"""
     assert query(unanswered) == []
     assert value("SELECT MIN(lo95) FROM forecast_history") > 0

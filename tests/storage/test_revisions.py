@@ -98,7 +98,7 @@ def test_two_publishers_stay_two_series(engine):
 
 def test_an_import_asks_before_it_changes_a_value(engine):
     store(engine, prices({"2024-01": 9000.0}))
-    with pytest.raises(ConflictError, match="成都 2024-01 from 9000 to 9001. Add --revise"):
+    with pytest.raises(ConflictError, match=r"成都 2024-01 from 9000 to 9001\. Add --revise"):
         store(engine, prices({"2024-01": 9001.0, "2024-02": 9100.0}), may_revise=False)
     assert query(engine, PRICES) == [("2024-01", 9000)]
 

@@ -57,7 +57,7 @@ def _whole_view(connection: Connection, view: str) -> Select[tuple[object, ...]]
         nearest = get_close_matches(view, views) or views
         raise InputError(f"There is no view {view}. Nearest: {', '.join(nearest)}.")
     names = [described["name"] for described in inspector.get_columns(view)]
-    order = [column(name) for name in ORDER if name in names]
+    order = [name for name in ORDER if name in names]
     return select(table(view, *map(column, names))).order_by(*order).execution_options(yield_per=10_000)
 
 

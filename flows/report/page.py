@@ -4,7 +4,7 @@ import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from sqlalchemy import Engine, text
 
 from flows.output import whole_file
@@ -28,19 +28,13 @@ def write_report(engine: Engine, settings: Settings, output: Path | None = None)
             )
         day = run.started_at[:10]
         output = output or home() / "reports" / f"{day}-run-{run.id}.html"
-        page = (
-            _templates()
-            .get_template("page.html")
-            .stream(
-                run=run,
-                day=day,
-                language=settings.language,
-                labels=labels(settings.language),
-                series=(describe_series(*stored) for stored in stored_series(connection)),
-                plotly=distribution("plotly")
-                .locate_file("plotly/package_data/plotly.min.js")
-                .read_text("utf-8"),
-            )
+        page = _template().stream(
+            run=run,
+            day=day,
+            language=settings.language,
+            labels=labels(settings.language),
+            series=(describe_series(*stored) for stored in stored_series(connection)),
+            plotly=_plotly_script(),
         )
         with whole_file(output, engine) as draft:
             page.dump(str(draft), encoding="utf-8")
@@ -52,8 +46,14 @@ def labels(language: str) -> dict[str, str]:
     return {key: label[language] for key, label in both.items()}
 
 
-def _templates() -> Environment:
+def _template() -> Template:
     templates = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     templates.globals["asset"] = lambda name: (ASSETS / name).read_text("utf-8")
-    return templates
+    return templates.get_template("page.html")
+
+
+def _plotly_script() -> str:
+    """Found without importing Plotly, which is slow to load."""
+    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Path(str(script)).read_text("utf-8")

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, text
 
-Rows = list[Row[Any]]
+Rows = list[Row[*tuple[Any, ...]]]
 
 SERIES_AT_ONCE = 200
 SCORED = "horizon IN (1, 3, 6, 12)"

@@ -11,17 +11,8 @@ from flows.show import FORECAST, NEWEST_PRICE, REASON, show
 from ingest.errors import InputError
 from storage.database import open_database
 from tests.databases import postgres_database
-from tests.flows.stored import (
-    HOSTILE_NAMES,
-    add_prices,
-    add_run,
-    add_warning,
-    fill_hostile,
-    fill_two_runs,
-    forecast,
-    new_database,
-    skipped,
-)
+from tests.flows import stored
+from tests.flows.stored import HOSTILE_NAMES, add_prices, add_run, fill_two_runs, forecast, new_database
 
 
 @pytest.fixture(scope="module")
@@ -80,14 +71,14 @@ def test_simulated_and_outdated_forecasts_are_marked(tmp_path, shown):
     assert "SIMULATED" in remarks
     assert "prices now reach 2023-12" in remarks
 
-    add_run(engine, skipped(series_id, "it broke"))
+    add_run(engine, stored.skipped(series_id, "it broke"))
     assert "an older forecast; the newest run made none: it broke" in shown(engine, "成都", "table").out
 
 
 def test_a_forecast_from_a_jump_is_marked(tmp_path, shown):
     engine = new_database(tmp_path)
     series_id = add_prices(engine, "成都", [100, 100, 400])
-    add_warning(engine, "file", series_id, "jump", "+300% in the newest month", "2023-12")
+    stored.add_warning(engine, "file", series_id, "jump", "+300% in the newest month", "2023-12")
     add_run(engine, forecast(series_id, 400, -5))
     assert "measured from an odd price: +300%" in shown(engine, "成都", "table").out
 
@@ -100,7 +91,7 @@ def test_unknown_regions_get_advice(engine, tmp_path):
 
 
 def test_names_like_markup_or_formulas_stay_text(tmp_path, shown):
-    engine = fill_hostile(new_database(tmp_path))
+    engine = stored.fill_hostile(new_database(tmp_path))
     for name in HOSTILE_NAMES:
         assert f"{name} resale (file), from 100.00 {name} in" in shown(engine, name, "table").out
         assert json.loads(shown(engine, name, "json").out)[0]["city"] == name

@@ -23,10 +23,12 @@ BEIJING = timezone(timedelta(hours=8))
 class Schedule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    collect: str = Field("30 10 * * *", description="When to collect, in cron notation.")
-    refit: str = Field("0 11 20 * *", description="When to refit: after the official release.")
-    timezone: str = Field("Asia/Shanghai", description="The time zone of both schedules.")
-    port: int = Field(4200, ge=0, le=65535, description="The Prefect server's port; 0 takes any free one.")
+    collect: str = Field(default="30 10 * * *", description="When to collect, in cron notation.")
+    refit: str = Field(default="0 11 20 * *", description="When to refit: after the official release.")
+    timezone: str = Field(default="Asia/Shanghai", description="The time zone of both schedules.")
+    port: int = Field(
+        default=4200, ge=0, le=65535, description="The Prefect server's port; 0 takes any free one."
+    )
 
 
 class Settings(BaseSettings):
@@ -35,23 +37,27 @@ class Settings(BaseSettings):
     )
 
     models: tuple[str, ...] = Field(
-        ("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended"),
+        default=("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended"),
         description="The models of the monthly run. It always includes recommended.",
     )
-    seed: int = Field(0, ge=0, lt=2**31, description="The seed of every random search.")
-    language: Literal["en", "zh"] = Field("en", description="The report's labels: en or zh.")
-    workers: int = Field(0, ge=0, le=512, description="Processes for fitting; 0 uses every core.")
-    dask_address: str = Field("", description="A Dask scheduler to fit on, such as tcp://10.0.0.5:8786.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The seed of every random search.")
+    language: Literal["en", "zh"] = Field(default="en", description="The report's labels: en or zh.")
+    workers: int = Field(default=0, ge=0, le=512, description="Processes for fitting; 0 uses every core.")
+    dask_address: str = Field(
+        default="", description="A Dask scheduler to fit on, such as tcp://10.0.0.5:8786."
+    )
     database_url: SecretStr = Field(
-        SecretStr(""), description="A postgresql:// URL, in place of fangjia.db in the home folder."
+        default=SecretStr(""), description="A postgresql:// URL, in place of fangjia.db in the home folder."
     )
-    webhook_url: SecretStr = Field(SecretStr(""), description="Where to post a failed or partial run.")
+    webhook_url: SecretStr = Field(
+        default=SecretStr(""), description="Where to post a failed or partial run."
+    )
     webhook_format: Literal["json", "dingtalk", "wecom", "feishu"] = Field(
-        "json", description="The webhook's kind: json (Slack too), dingtalk, wecom or feishu."
+        default="json", description="The webhook's kind: json (Slack too), dingtalk, wecom or feishu."
     )
-    today: date | None = Field(None, description="A day to act as today, for replaying the past.")
+    today: date | None = Field(default=None, description="A day to act as today, for replaying the past.")
     model_settings: dict[str, Any] = Field(
-        {}, description='What `--set` takes, such as { window = 24, svr.tuner = "pso" }.'
+        default={}, description='What `--set` takes, such as { window = 24, svr.tuner = "pso" }.'
     )
     schedule: Schedule = Schedule()
     collect: CollectSettings = CollectSettings()

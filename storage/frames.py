@@ -21,5 +21,11 @@ def insert_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> N
     statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join([mark] * len(names))})"
     for start in range(0, len(frame), ROWS_AT_ONCE):
         part = frame.iloc[start : start + ROWS_AT_ONCE]
-        columns = [part[name].to_numpy(dtype=object, na_value=None).tolist() for name in names]
+        columns = [_values(part[name]) for name in names]
         connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+
+
+def _values(column: pd.Series) -> list[object]:
+    values = column.to_numpy(dtype=object, copy=True)
+    values[column.isna().to_numpy()] = None
+    return list(values)

@@ -27,7 +27,8 @@ def store_results(connection: Connection, run_id: int, results: Results) -> None
     outdated = delete(scores).where(
         scores.c.series_id == bindparam("series_id"), scores.c.model == bindparam("model")
     )
-    connection.execute(outdated, results.fits[["series_id", "model"]].to_dict("records"))  # type: ignore[call-overload]
+    refitted = zip(results.fits["series_id"], results.fits["model"], strict=True)
+    connection.execute(outdated, [{"series_id": series_id, "model": model} for series_id, model in refitted])
     for name, frame in vars(results).items():
         insert_frame(connection, schema.metadata.tables[name], frame.assign(run_id=run_id))
 

@@ -38,7 +38,7 @@ def clean(published: Floats) -> Cleaned:
     spikes, limit = _spikes(logs)
     logs[spikes] = np.nan
     excess, span = _excess_moves(logs)
-    steps = np.abs(excess) > limit * np.sqrt(span)
+    steps = np.abs(excess) > limit * span**0.25
     later_steps = np.zeros_like(logs)
     later_steps[:, :-1] = np.cumsum(np.where(steps, excess, 0)[:, :0:-1], axis=1)[:, ::-1]
     inside = np.isfinite(_carried(prices)) & np.isfinite(_carried(prices[:, ::-1])[:, ::-1])

@@ -24,7 +24,7 @@ def half_widths(cleaned: Cleaned, changes: Floats, past: Floats, actual: Floats,
     `past` and `actual` are past origin by series by horizon, and `ages` the months since those origins.
     """
     volatility = _volatility(cleaned.unspiked, np.append(ages, 0))
-    start = _starting_widths(volatility, np.concatenate([past, changes[None]]))
+    start = _starting_widths(volatility, np.concatenate([past, changes[None]]), _spread(cleaned.prices))
     misses = np.abs(actual - past) / start[:-1]
     steps = np.arange(1, changes.shape[1] + 1)
     # Origins far apart are fewer but more independent, so each counts for more and for longer.
@@ -56,10 +56,20 @@ def _volatility(prices: Floats, ages: Ints) -> Floats:
     return np.maximum(0.35 * np.where(np.isfinite(sizes), sizes, usual) + 0.65 * usual, CALMEST).T
 
 
-def _starting_widths(volatility: Floats, changes: Floats) -> Floats:
+def _spread(prices: Floats) -> float:
+    """The power of time by which the panel's changes have grown: 0 for noise, 0.5 for a random walk."""
+    logs = np.log(prices[:, -96:])
+    months = min(12, (logs.shape[1] + 1) // 2)
+    if months < 3:
+        return np.nan
+    far, near = (mean(np.abs(logs[:, apart:] - logs[:, :-apart]).ravel()) + 1e-9 for apart in (months, 1))
+    return float(np.log(far / near) / np.log(months))
+
+
+def _starting_widths(volatility: Floats, changes: Floats, spread: float) -> Floats:
     """A calm series' errors pile up month on month; a noisy one's partly cancel. Bold forecasts miss more."""
     level = np.log(volatility / 0.01)[..., None]
-    growth = np.clip(0.77 - 0.2 * level, 0.4, 1.1)
+    growth = np.fmin(np.clip(0.77 - 0.2 * level, 0.4, 1.1), max(spread + 0.05, 0.05))
     steps = np.arange(1, changes.shape[-1] + 1)
     widths: Floats = 0.013 * np.exp(0.8 * level + growth * np.log(steps)) + 0.25 * np.abs(changes)
     return widths

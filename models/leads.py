@@ -1,12 +1,14 @@
 """What screened signals add to a forecast, beyond what a series' own momentum already tells."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from models.arrays import fading, mean, shifted
+from models.market import shared_move
 from models.model import Forecast
-from models.panel import Bools, Floats, Ints, Panel
+from models.panel import NATIONAL, Bools, Floats, Ints, Panel
 from models.screening import FEWEST_MONTHS, Screened, in_both_forms, screen
 
 MOST_SIGNALS = 3
@@ -15,24 +17,37 @@ MOST_SIGNALS = 3
 class Leads(Screened):
     """Its changes are an adjustment to another forecast: zero where no signal passes the screen."""
 
+    pools: ClassVar[bool] = True
     stride: ClassVar[int] = 1
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
+        own, led = self._adjustments(history, horizon)
+        if len(history) > 1:
+            # A national signal shows far more clearly in the market's moves than in any one series'.
+            own[~led] = self._adjustments(self._market(history), horizon)[0]
+        return Forecast(own)
+
+    def _market(self, history: Panel) -> Panel:
+        moves = shared_move(np.diff(np.log(history.prices[:, -self.screen_months - 2 :]), prepend=np.nan))
+        index = np.where(np.isfinite(moves), np.exp(np.nancumsum(moves)), np.nan)
+        prices = np.pad(index, (history.prices.shape[1] - len(index), 0), constant_values=np.nan)
+        return replace(history.take(slice(1)), city=np.array([NATIONAL]), prices=prices[None])
+
+    def _adjustments(self, history: Panel, horizon: int) -> tuple[Floats, Bools]:
+        """Series by horizon, and which series have a signal."""
         adjustments = np.zeros((len(history), horizon))
         selection = screen(history, self)
-        rows = np.flatnonzero(selection.kept.any(axis=1))
-        if len(rows):
-            ranked = np.argsort(
-                np.where(selection.kept, -selection.strength, np.inf)[rows], axis=1, kind="stable"
-            )
+        led = selection.kept.any(axis=1)
+        if led.any():
+            rows = np.flatnonzero(led)
+            ranked = np.argsort(np.where(selection.kept, -selection.strength, np.inf)[rows], stable=True)
             best = rows[:, None], ranked[:, :MOST_SIGNALS]
             moves = np.diff(np.log(history.prices[rows, -self.screen_months - 1 :]))
             values = in_both_forms(history.signals.values)[best[1], selection.form[best], -moves.shape[1] :]
             values = np.where(selection.kept[best][..., None], _standardised(values), 0)
-            adjustments[rows] = np.cumsum(
-                _monthly_effects(moves, values, selection.lag[best], horizon), axis=1
-            )
-        return Forecast(adjustments)
+            effects = _monthly_effects(moves, values, selection.lag[best], horizon)
+            adjustments[rows] = np.cumsum(effects, axis=1)
+        return adjustments, led
 
 
 def _standardised(values: Floats) -> Floats:
@@ -51,7 +66,10 @@ def _monthly_effects(moves: Floats, values: Floats, lags: Ints, horizon: int) ->
         aligned = np.take_along_axis(earlier, np.maximum(lags - ahead, 0)[None, ..., None], axis=0)[0]
         inputs = np.where((ahead <= lags)[..., None], aligned, pending)
         inputs[lags == 0] = 0
-        effects[:, ahead - 1] = _added_by(inputs, momentum, shifted(moves, -ahead))
+        # The same month of an earlier year, so that a seasonal signal gets no credit for the season.
+        season = shifted(moves, -ahead % 12)[:, None]
+        controls = np.concatenate([momentum, np.nan_to_num(season)], axis=1)
+        effects[:, ahead - 1] = _added_by(inputs, controls, shifted(moves, -ahead))
     return effects
 
 

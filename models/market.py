@@ -6,6 +6,7 @@ these gives a best linear forecast, and the mixes are averaged by how well they 
 
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,19 @@ SEASON_KEEP = 0.985
 JUDGED_AT = (1, 6)
 KEEP = 0.985
 # Errors are neither independent nor of one size, so each is worth only this much of an observation.
-TEMPER = 0.25
+TEMPER = 0.3
 # House prices seldom keep up much more than this a month, so larger moves are more likely noise.
 PACE = 0.007
+# Few mixes have no trend at all, so each starts with this much more weight.
+NO_TREND = 5
+
+
+class Mixes(NamedTuple):
+    # For each mix, the matrices that turn surprises into total changes, and changes into surprises.
+    totals: Floats
+    whiten: Floats
+    trend_variance: Floats
+    prior: Floats
 
 
 def shared_move(changes: Floats) -> Floats:
@@ -42,7 +53,7 @@ def extend(moves: Floats, horizon: int) -> Floats:
     """The expected total change at each horizon."""
     moves = moves[np.isfinite(moves)][-MONTHS:]
     months = len(moves)
-    totals, whiten, lasting = _factors(horizon)
+    totals, whiten, trend_variance, prior = _mixes(horizon)
     surprises = whiten[:, :months, :months] @ moves
     paths = (totals[:, months : months + horizon, :months] @ surprises[..., None])[..., 0] - moves.sum()
     loss = np.zeros(len(totals))
@@ -54,31 +65,30 @@ def extend(moves: Floats, horizon: int) -> Floats:
         )
         recency = KEEP ** np.arange(len(starts))[::-1]
         loss += recency.sum() * np.log(np.abs(errors) @ recency + 1e-9) / len(JUDGED_AT)
-    weights = np.exp(-TEMPER * (loss - loss.min()))
-    pace = lasting * np.mean(np.abs(surprises), axis=1) ** 2
+    weights = prior * np.exp(-TEMPER * (loss - loss.min()))
+    pace = trend_variance * np.mean(np.abs(surprises), axis=1) ** 2
     weights /= (1 + pace / PACE**2) ** 1.5
     path: Floats = weights @ paths / weights.sum()
     return path
 
 
 @cache
-def _factors(horizon: int) -> tuple[Floats, Floats, Floats]:
-    """For each mix: what turns surprises into total changes, and changes into surprises; its trend's variance."""
+def _mixes(horizon: int) -> Mixes:
     lags = np.arange(MONTHS + horizon)
     yearly = sum(np.cos(np.pi * k * lags / 6) / k**1.5 for k in range(1, 7)) * SEASON_KEEP ** (lags / 12)
-    covariances = np.array(
-        [
-            (lags == 0)
-            + cycle * CYCLE_KEEP**lags
-            + drift * (1 + cycle) * keep**lags
-            + season * (1 + cycle / 4) * yearly
-            + noise * (2.0 * (lags == 0) - (lags == 1))
-            for cycle, (drift, keep), season, noise in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)
-        ]
+    grid = [(c, *drift, s, n) for c, drift, s, n in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
+    cycle, drift, drift_keep, season, noise = np.array(grid).T[..., None]
+    covariances = (
+        (lags == 0)
+        + cycle * CYCLE_KEEP**lags
+        + drift * (1 + cycle) * drift_keep**lags
+        + season * (1 + cycle / 4) * yearly
+        + noise * (2.0 * (lags == 0) - (lags == 1))
     )
     roots = np.linalg.cholesky(covariances[:, np.abs(lags - lags[:, None])])
-    return (
-        np.cumsum(roots, axis=1),
-        np.linalg.inv(roots[:, :MONTHS, :MONTHS]),
-        covariances[:, 2:14].mean(axis=1),
+    return Mixes(
+        totals=np.cumsum(roots, axis=1),
+        whiten=np.linalg.inv(roots[:, :MONTHS, :MONTHS]),
+        trend_variance=covariances[:, 2:14].mean(axis=1),
+        prior=np.where(cycle + drift == 0, NO_TREND, 1.0)[:, 0],
     )

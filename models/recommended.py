@@ -1,4 +1,4 @@
-"""The forecast to use: `pooled` and the baselines, weighted by their errors, plus signals that have helped."""
+"""The forecast to use: `pooled` and the baselines weighted by their errors, plus signals that helped."""
 
 from typing import ClassVar
 
@@ -22,7 +22,7 @@ DOUBT = 3
 # Signals are judged at short horizons, where the errors of successive origins overlap least.
 JUDGED_MONTHS = 3
 # Their weight grows from 0 to 1 as the t-statistic of their gain goes from the first to the second.
-CONVINCING = (1.5, 3.0)
+CONVINCING = (1.0, 2.5)
 
 
 class Recommended(Combination, Rule):

@@ -1,4 +1,4 @@
-"""What foretells a series' move against its market. Every input at a month uses that month and earlier ones."""
+"""What foretells a series' move against its market. No input looks past its own month."""
 
 import numpy as np
 

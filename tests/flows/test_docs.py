@@ -36,7 +36,7 @@ def test_the_walk_from_a_spreadsheet_to_a_forecast(tmp_path, command, monkeypatc
     pd.DataFrame(prices.round(), months, ["锦江区", "武侯区", "青羊区"]).to_excel("districts.xlsx")
     for arguments in commands(ROOT / "docs/commands.md"):
         (fangjia if arguments[0] == "forecast" else command)(*arguments)
-    assert len(pd.read_excel("forecasts.xlsx")) == 3 * 12
+    assert len(pd.read_excel("forecasts.xlsx", engine="calamine")) == 3 * 12
     assert pd.read_csv("out.csv")["model"].nunique() == 5
 
 

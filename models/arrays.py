@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.panel import Floats
+from models.panel import Bools, Floats
 
 
 def quantile(values: Floats, share: float = 0.5) -> Floats:
@@ -29,7 +29,7 @@ def shifted(values: Floats, months: int) -> Floats:
     return result
 
 
-def mean(values: Floats, weights: Floats | float = 1.0, axis: int | tuple[int, ...] = -1) -> Floats:
+def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tuple[int, ...] = -1) -> Floats:
     """Weighted, ignoring NaN. NaN where there is nothing."""
     known = np.isfinite(values)
     total = (known * weights).sum(axis=axis)
@@ -54,4 +54,5 @@ def fading_mean(values: Floats, keep: float) -> Floats:
 @lru_cache(maxsize=64)
 def _decay(months: int, keep: float) -> Floats:
     ages = np.arange(months) - np.arange(months)[:, None]
-    return np.triu((1 - keep) * keep ** np.abs(ages))
+    weights: Floats = np.triu((1 - keep) * keep ** np.abs(ages))
+    return weights

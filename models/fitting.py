@@ -62,7 +62,9 @@ def _forecast(model: Model, history: Panel, found: Floats, horizon: int) -> Fore
     failed = ~(np.abs(changes) < WILDEST).all(axis=1)
     changes[failed] = np.nan
     exploded = "the forecast is not finite, or changes the price a thousandfold"
-    return Forecast(changes, {int(row): result.failures.get(row, exploded) for row in np.flatnonzero(failed)})
+    return Forecast(
+        changes, {row: result.failures.get(row, exploded) for row in np.flatnonzero(failed).tolist()}
+    )
 
 
 def _isolating(fit: Callable[[Ints], Forecast], rows: Ints, width: int) -> Forecast:

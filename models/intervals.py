@@ -78,7 +78,7 @@ def _starting_widths(volatility: Floats, changes: Floats, spread: float) -> Floa
 def _by_horizon(misses: Floats, weights: Floats) -> Floats:
     """The factor that would have covered 80% of the panel's errors, shrunk where they are few."""
     horizon = misses.shape[-1]
-    series = max(np.count_nonzero(weights.any(axis=(0, 2))), 1)
+    series = np.count_nonzero(weights.any(axis=(0, 2)))
     needed = np.zeros(horizon)
     for step in np.flatnonzero(weights.any(axis=(0, 1))):
         known = weights[..., step] > 0

@@ -37,7 +37,7 @@ class Leads(Screened):
         """Series by horizon, and which series have a signal."""
         adjustments = np.zeros((len(history), horizon))
         selection = screen(history, self)
-        led = selection.kept.any(axis=1)
+        led = selection.kept.sum(axis=1) > 0
         if led.any():
             rows = np.flatnonzero(led)
             ranked = np.argsort(np.where(selection.kept, -selection.strength, np.inf)[rows], stable=True)
@@ -93,5 +93,6 @@ def _added_by(inputs: Floats, momentum: Floats, target: Floats) -> Floats:
 
 def _slopes(inputs: Floats, targets: Floats, known: Bools, penalty: float) -> Floats:
     seen = inputs * known[:, None]
-    slopes: Floats = np.linalg.solve(seen @ inputs.mT + penalty * np.eye(inputs.shape[1]), seen @ targets.mT)
-    return slopes
+    return np.asarray(
+        np.linalg.solve(seen @ inputs.mT + penalty * np.eye(inputs.shape[1]), seen @ targets.mT)
+    )

@@ -14,10 +14,9 @@ from models.arrays import mean, quantile
 from models.panel import Floats
 
 MONTHS = 120
-# Variances are relative to that of the moves that cannot be foreseen.
-CYCLES = (0, 0.1, 0.4, 1.5, 6, 30)
-CYCLE_KEEP = 0.9
-# Each drift's variance, and the share of it that survives a month.
+# Variances are relative to that of the moves that cannot be foreseen. A cycle or drift has a variance and
+# the share of it that survives a month.
+CYCLES = ((0, 0), (0.1, 0.85), (0.4, 0.85), (1.5, 0.9), (6, 0.93), (30, 0.93))
 DRIFTS = ((0, 1), (0.3, 0.98), (3, 0.98), (0.5, 1))
 SEASONS = (0.03, 0.3, 3)
 LEVEL_NOISES = (0, 1, 6)
@@ -76,19 +75,16 @@ def extend(moves: Floats, horizon: int) -> Floats:
 def _mixes(horizon: int) -> Mixes:
     lags = np.arange(MONTHS + horizon)
     yearly = sum(np.cos(np.pi * k * lags / 6) / k**1.5 for k in range(1, 7)) * SEASON_KEEP ** (lags / 12)
-    grid = [(c, *drift, s, n) for c, drift, s, n in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
-    cycle, drift, drift_keep, season, noise = np.array(grid).T[..., None]
+    grid = [(*cycle, *drift, *rest) for cycle, drift, *rest in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
+    cycle, cycle_keep, drift, drift_keep, season, noise = np.array(grid).T[..., None]
+    trend = cycle * cycle_keep**lags + drift * (1 + cycle) * drift_keep**lags
     covariances = (
-        (lags == 0)
-        + cycle * CYCLE_KEEP**lags
-        + drift * (1 + cycle) * drift_keep**lags
-        + season * (1 + cycle / 4) * yearly
-        + noise * (2.0 * (lags == 0) - (lags == 1))
+        (lags == 0) + trend + season * (1 + cycle / 4) * yearly + noise * (2.0 * (lags == 0) - (lags == 1))
     )
     roots = np.linalg.cholesky(covariances[:, np.abs(lags - lags[:, None])])
     return Mixes(
         totals=np.cumsum(roots, axis=1),
         whiten=np.linalg.inv(roots[:, :MONTHS, :MONTHS]),
-        trend_variance=covariances[:, 2:14].mean(axis=1),
+        trend_variance=trend[:, 2:14].mean(axis=1),
         prior=np.where(cycle + drift == 0, NO_TREND, 1.0)[:, 0],
     )

@@ -99,7 +99,7 @@ def _by_last_month(panel: Panel) -> dict[int, Bools]:
 def _features(
     engine: Engine, models: Mapping[str, Model], ending: Mapping[int, Bools]
 ) -> Iterable[pd.DataFrame]:
-    rule = next((model for model in models.values() if isinstance(model, Rule)), Rule())
+    rule = next((model for model in models.values() if isinstance(model, Rule)), Rule.model_validate({}))
     for origin, wanted in ending.items():
         seen = engine.origins.panel.until(origin)
         rows = np.flatnonzero(wanted & (engine.origins.lengths(origin) > 0))

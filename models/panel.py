@@ -83,5 +83,5 @@ class Panel:
         """The same series up to an origin, without the signals that had not begun by then."""
         months = max(origin - self.first_month + 1, 0)
         signals = replace(self.signals, values=self.signals.values[:, :months])
-        begun = np.isfinite(signals.values).any(axis=1)
+        begun = np.flatnonzero(np.isfinite(signals.values).any(axis=1))
         return replace(self, prices=self.prices[:, :months], signals=signals.take(begun))

@@ -38,6 +38,7 @@ class Pooled(Model):
 def _parts(history: Panel, horizon: int) -> dict[str, Floats]:
     """Log changes, series by horizon, that add up to the forecast."""
     changes = np.diff(np.log(history.prices[:, -MONTHS - 1 :]))
+    changes = changes[:, np.isfinite(changes).any(axis=0)]
     if not changes.size:
         return {}
     pattern = yearly_pattern(changes)

@@ -25,7 +25,9 @@ def inputs(history: Panel, own: Floats, market: Floats, size: Floats, usual: Flo
     louder = np.log(size / usual).clip(-1.5, 1.5)
     rough = _roughness(own)
     surge = np.nan_to_num(market) - fading(market, 0.95)
-    beta = fading(tame * surge, 0.97) / (fading(surge**2, 0.97) + 0.1 * usual**2)
+    alike_month, alike_recent, alike_long = _look_alikes(
+        fading(tame / size, 0.5), np.stack([tame, recent, fading(tame, 0.92)])
+    )
     same_market = _others(tame, history.market) if len(set(history.market)) > 1 else np.zeros_like(own)
     return {
         "last month": tame,
@@ -41,10 +43,18 @@ def inputs(history: Panel, own: Floats, market: Floats, size: Floats, usual: Flo
         "its city, long momentum": 2 * fading(city, 0.9),
         "dearer than its city": size * np.tanh(3 * (logs - _others(logs, history.city))),
         "new or resale momentum": 2 * fading(same_market, 0.7),
-        "look-alikes' momentum": 2 * _look_alikes(fading(tame / size, 0.5), recent),
+        "look-alikes, last month": alike_month,
+        "look-alikes, quick momentum": 2 * alike_recent,
+        "look-alikes, long momentum": 2 * alike_long,
         "market momentum, if volatile": louder * fading(market, 0.7),
-        "market surge, by its beta": beta.clip(-1, 1) * fading(surge, 0.6),
+        "market surge, by its beta": _beta(tame, surge, usual) * fading(surge, 0.6),
+        "market momentum, by its beta": _beta(tame, market, usual) * fading(market, 0.8),
     }
+
+
+def _beta(own: Floats, market: Floats, usual: Floats) -> Floats:
+    """How much more than one for one a series has followed the market."""
+    return np.clip(fading(own * market, 0.97) / (fading(market**2, 0.97) + 0.1 * usual**2), -1, 1)
 
 
 def _others(values: Floats, groups: Names) -> Floats:
@@ -61,11 +71,12 @@ def _roughness(own: Floats) -> Floats:
     """How much more than the panel's a series' moves zigzag."""
     zigzag, size = (fading_mean(np.abs(moves), 0.92) + 1e-5 for moves in (own - shifted(own, 1), own))
     rough = np.log(zigzag / size)
-    return 2 * np.nan_to_num(rough - quantile(rough.T)).clip(-0.7, 0.7)
+    excess: Floats = np.nan_to_num(rough - quantile(rough.T))
+    return 2 * excess.clip(-0.7, 0.7)
 
 
 def _look_alikes(paths: Floats, momentum: Floats) -> Floats:
-    """The momentum of the series that moved most alike in the five years before, judged once a year."""
+    """Each momentum among the series that moved most alike in the five years before, judged yearly."""
     count, months = paths.shape
     compared = np.arange(0, count, -(-count // MOST_COMPARED))
     result = np.zeros_like(momentum)
@@ -75,5 +86,7 @@ def _look_alikes(paths: Floats, momentum: Floats) -> Floats:
         likeness = np.square(np.square(np.maximum(past @ past[compared].T, 0)))
         likeness[compared, np.arange(len(compared))] = 0
         year = slice(start, start + 12)
-        result[:, year] = likeness @ momentum[compared, year] / (likeness.sum(axis=1, keepdims=True) + 0.05)
+        result[..., year] = (
+            likeness @ momentum[:, compared, year] / (likeness.sum(axis=1, keepdims=True) + 0.05)
+        )
     return result

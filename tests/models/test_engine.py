@@ -151,6 +151,11 @@ def test_each_failure_is_recorded_and_the_other_series_finish():
     }
 
 
+def test_a_first_price_is_forecast_as_no_change_by_every_member():
+    panel = panel_of([np.nan, np.nan, 7000.0])
+    assert run(panel, [panel.last_month], "pooled", "recommended").forecasts.forecast.tolist() == [7000] * 24
+
+
 def test_origins_outside_the_data_are_skipped():
     result = run(PANEL, [PANEL.first_month - 5, LAST + 5], *NAMES)
     assert result.forecasts.empty

@@ -34,6 +34,11 @@ def test_a_lone_series_gets_its_season():
     assert board(panel_of(seasonal_prices(84)), "recommended").vs_naive.item() < 0.4
 
 
+def test_wild_swings_are_taken_for_noise():
+    panel = from_changes(np.random.default_rng(0).normal(0, 0.5, (1, 20)))
+    assert_allclose(forecast_prices(Pooled(), panel)[:, -1], panel.prices[:, -1], rtol=0.5)
+
+
 def test_series_keep_opposite_seasons():
     random = np.random.default_rng(0)
     seasons = np.outer([1, -1] * 5, 0.02 * np.sin(np.pi * np.arange(84) / 6))

@@ -1,4 +1,4 @@
-"""Each model's error on the benchmark panels beside no change, then `recommended` on other data.
+"""Each model's error on the benchmark panels, then `recommended` on other data and signals.
 
     python -m benchmarks.accuracy [MODEL ...]
 
@@ -19,6 +19,7 @@ from models.registry import MODELS, build
 from models.scores import leaderboard
 from models.workbench import Workbench
 from tests.models.panels import random_walks
+from tests.models.signal_panels import planted, with_signals
 from tests.shared_data import DATA
 
 QUICK = ["naive", "damped", "gm11", "fgm", "mkfgm", "wmgm", "svr", "pooled", "recommended"]
@@ -51,7 +52,6 @@ def other_data() -> Iterator[tuple[str, list[Panel], Sequence[int]]]:
     yield "nbs70, five lone series", lone, every(5, "2017-02", "2022-12")
     yield "anjuke, uncleaned", [load(DATA / "prices/anjuke.csv")], every(4, "2016-06", "2018-10")
     yield "creprice, 13 months", [load(DATA / "prices/creprice.csv")], every(1, "2025-09", "2026-06")
-    # Every fourth metro, none of which was in the sample that the settings were chosen on.
     zillow = load(next(saved.glob("Metro_zhvi*"))).take(slice(1, None, 4))
     yield "Zillow, 2006 to 2011", [zillow], every(7, "2006-01", "2011-12")
     yield "Zillow, 2016 to 2020", [zillow], every(5, "2016-01", "2020-11")
@@ -80,10 +80,30 @@ def other_errors() -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def signal_errors() -> pd.Series:
+    """The error of `recommended` on the official index with each set of signals, over that with none."""
+    path, origins = panel_file("nbs70"), list(map(month_number, origins_by_panel()["nbs70"]))
+    plain, random = load(path), np.random.default_rng(0)
+    resale, months = plain.take(plain.market == "resale"), plain.prices.shape[1]
+    panels = {
+        "none": plain,
+        "100 random walks": with_signals(plain, random.standard_normal((100, months)).cumsum(axis=1)),
+        "24 national indicators": load(path, signals=[DATA / "signals/macro.csv"]),
+    }
+    for correlation in (0.6, 0.9):
+        leading = [planted(row, 3, correlation, random.standard_normal(months)) for row in resale.prices]
+        panels[f"planted, correlation {correlation}"] = with_signals(plain, leading, resale.city)
+    errors = pd.Series(
+        {name: scores(panel, origins, ["recommended"]).error.item() for name, panel in panels.items()}
+    )
+    return errors / errors["none"]
+
+
 def main() -> None:
     names = list(MODELS) if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK
     print(benchmark_errors(names).round(2).to_string(), end="\n\n")
-    print(other_errors().round(2).to_string())
+    print(other_errors().round(2).to_string(), end="\n\n")
+    print(signal_errors().round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The benchmark panels that lie beside the checkout, with their origins and the peers' recorded errors."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -17,8 +18,8 @@ def panel_file(name: str) -> Path:
     return BENCHMARK / "panels" / f"{name}.csv"
 
 
-def load(path: Path, hints: Hints | None = None) -> Panel:
-    return read_panel(path, [], hints or Hints(), date.today())[0]
+def load(path: Path, hints: Hints | None = None, signals: Sequence[Path] = ()) -> Panel:
+    return read_panel(path, signals, hints or Hints(), date.today())[0]
 
 
 def origins_by_panel() -> dict[str, list[str]]:

@@ -25,7 +25,7 @@ class Damped(Model):
     stride: ClassVar[int] = 1
 
     months: int = Field(default=3, ge=1, description="Monthly changes in the mean.")
-    damping: float = Field(default=0.92, ge=0, le=1, description="Share of the trend that survives a month.")
+    damping: float = Field(default=0.91, ge=0, le=1, description="Share of the trend that survives a month.")
 
     def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
         trend = np.nanmean(np.diff(np.log(history.prices[:, -self.months - 1 :])), axis=1)

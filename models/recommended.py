@@ -59,6 +59,16 @@ class Recommended(Combination, Rule):
             }
         )
 
+    def explain_weights(
+        self, record: Record, present: dict[str, Floats], row: int
+    ) -> dict[str, pd.DataFrame]:
+        tables = super().explain_weights(record, present, row)
+        if SIGNALS in present:
+            # An adjustment is no forecast by itself, so it is judged by the error with and without it.
+            tables["Weights"] = tables["Weights"][tables["Weights"].member != SIGNALS]
+            tables["Signals, added to the blend"] = self.signal_evidence(record).iloc[[row]]
+        return tables
+
 
 def _shares(record: Record) -> dict[str, float]:
     """The mix with the least absolute error over the whole panel, drawn toward the starting one."""

@@ -71,8 +71,8 @@ def _roughness(own: Floats) -> Floats:
     """How much more than the panel's a series' moves zigzag."""
     zigzag, size = (fading_mean(np.abs(moves), 0.92) + 1e-5 for moves in (own - shifted(own, 1), own))
     rough = np.log(zigzag / size)
-    excess: Floats = np.nan_to_num(rough - quantile(rough.T))
-    return 2 * excess.clip(-0.7, 0.7)
+    excess: Floats = 2 * np.nan_to_num(rough - quantile(rough.T)).clip(-0.7, 0.7)
+    return excess
 
 
 def _look_alikes(paths: Floats, momentum: Floats) -> Floats:

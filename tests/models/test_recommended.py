@@ -127,7 +127,10 @@ def test_a_hundred_random_walks_cost_under_one_percent_and_a_leading_signal_clea
 
 def test_the_evidence_credits_signals_only_where_they_helped():
     panel = with_signals(PRICES, [*LEADING[:3], *NOISE[3:6]], PRICES.city)
-    result = outlook(panel, {"recommended": Recommended()}, 12, Workbench())
+    workbench = Workbench()
+    result = outlook(panel, {"recommended": Recommended()}, 12, workbench)
+    shown = explain(panel, 1, Recommended(), workbench)["Signals, added to the blend"]
+    assert shown.error_with.item() == result.signal_evidence.error_with[1]
     helped, unhelped = result.signal_evidence[:3], result.signal_evidence[3:]
     assert (helped.error_with < helped.error_without).all()
     assert (helped.weight > 0.5).all()

@@ -50,7 +50,7 @@ class Lstm(Univariate):
     def check(self) -> None:
         super().check()
         if not (find_spec("jax") and find_spec("optax")):
-            raise ModelError("The LSTM models need the neural extra: pip install 'fangjia[neural]'")
+            raise ModelError("The LSTM models need the neural extra: pip install '.[neural]'")
 
     def _scaled(self, logs: Floats) -> Scaled:
         if self.target == "level":

@@ -29,7 +29,9 @@ def first_weights(units: int, seed: int) -> Weights:
     width = max(NARROWEST, 1 << (units - 1).bit_length())
     used = np.arange(width) < units
     gates = np.tile(used, 4)[:, None]
-    masks = {"input": gates, "recurrent": gates & used, "bias": gates, "output": used, "offset": used[:1]}
+    # Two biases for each gate, as in PyTorch: Adam then moves their sum twice as fast.
+    biases = np.stack([gates, gates])
+    masks = {"input": gates, "recurrent": gates & used, "bias": biases, "output": used, "offset": used[:1]}
     random = np.random.default_rng(seed)
     return {
         name: (mask * random.uniform(-1, 1, mask.shape) / np.sqrt(units)).astype(np.float32)
@@ -46,10 +48,11 @@ def _gate(value: jax.Array) -> jax.Array:
 def predict(weights: Weights, windows: jax.Array, activation: str) -> jax.Array:
     """The value that follows each of the windows [step, sample]."""
     squash = jax.nn.relu if activation == "relu" else jnp.tanh
+    bias = weights["bias"].sum(axis=0)
 
     def step(state: tuple[jax.Array, jax.Array], value: jax.Array) -> tuple[Any, None]:
         hidden, cell = state
-        gates = weights["recurrent"] @ hidden + weights["input"] * value + weights["bias"]
+        gates = weights["recurrent"] @ hidden + weights["input"] * value + bias
         admit, keep, candidate, reveal = jnp.split(gates, 4)
         cell = _gate(keep) * cell + _gate(admit) * squash(candidate)
         return (_gate(reveal) * squash(cell), cell), None

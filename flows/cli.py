@@ -24,6 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 110},
 )
 
 
@@ -65,7 +66,7 @@ def forecast(source: opt.Sources = None, region: opt.Regions = None, model: opt.
 
 @app.command()
 def demo() -> None:
-    """The monthly flow with no network, on simulated data, in a home of its own."""
+    """The monthly flow offline, on simulated data."""
     from flows.simulated import enter_demo_home
 
     enter_demo_home()
@@ -112,7 +113,7 @@ def import_(
     revise: Annotated[bool, Option("--revise", help="Store changed values as revisions.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what was understood, and store nothing.")] = False,
 ) -> None:
-    """Store tables, or pages saved from a known site: all of them or none."""
+    """Store tables, or pages saved from a known site."""
     hints = _hints(locals())
     from flows.importing import import_files
 
@@ -184,7 +185,7 @@ def show(
 def explain(
     region: opt.Region, model: Annotated[str, Option(help="The model to explain.")] = "recommended"
 ) -> None:
-    """Print a model's parameters, signals and intermediate tables for a region."""
+    """Print the weights, signals and tables behind a forecast."""
     from flows.explaining import print_explanation
 
     print_explanation(load_settings(), " ".join(region), model)
@@ -192,7 +193,7 @@ def explain(
 
 @app.command()
 def status() -> None:
-    """Print each source's freshness, the newest runs, failures and data warnings."""
+    """Print freshness, runs, failures and data warnings."""
     from flows.status import print_status
 
     settings = load_settings()

@@ -17,16 +17,12 @@ from storage.database import reading
 from storage.history import read_series
 from storage.schema import series
 
-OF_NEWEST_RUN = "series_id = :id AND run_id = (SELECT run_id FROM latest_runs WHERE series_id = :id)"
-STORED = {
-    "Signals screened in the newest run": f"""
-        SELECT name, region, lag, price_correlation, change_correlation,
-               CASE kept WHEN 1 THEN 'kept' ELSE reason END AS verdict
-        FROM selected_features WHERE {OF_NEWEST_RUN}
-        ORDER BY kept DESC, COALESCE(ABS(change_correlation), 0) DESC LIMIT 15""",
-    "Backtest error with and without signals": f"""
-        SELECT origins, error_with, error_without, weight FROM signal_evidence WHERE {OF_NEWEST_RUN}""",
-}
+SCREENED = """
+    SELECT name, region, lag, price_correlation, change_correlation,
+           CASE kept WHEN 1 THEN 'kept' ELSE reason END AS verdict
+    FROM selected_features
+    WHERE series_id = :id AND run_id = (SELECT run_id FROM latest_runs WHERE series_id = :id)
+    ORDER BY kept DESC, COALESCE(ABS(change_correlation), 0) DESC"""
 
 
 def print_explanation(settings: Settings, region: str, model_name: str) -> None:
@@ -49,11 +45,11 @@ def print_explanation(settings: Settings, region: str, model_name: str) -> None:
                 print_table("Settings", ["name", "value"], ((key, str(value)) for key, value in model))
                 for title, table in explain(stored.panel, int(row), model, Workbench(cache)).items():
                     print_frame(title, table)
-                _print_stored(connection, int(stored.ids[row]))
+                if model.uses_signals:
+                    _print_screened(connection, int(stored.ids[row]))
 
 
-def _print_stored(connection: Connection, series_id: int) -> None:
-    for title, query in STORED.items():
-        result = connection.execute(text(query), {"id": series_id})
-        if rows := result.all():
-            print_table(title, list(result.keys()), rows)
+def _print_screened(connection: Connection, series_id: int) -> None:
+    result = connection.execute(text(SCREENED), {"id": series_id})
+    if rows := result.all():
+        print_table("Signals screened in the newest run", list(result.keys()), rows)

@@ -57,7 +57,7 @@ def print_table(
 
 
 def print_frame(title: str, frame: "pd.DataFrame") -> None:
-    unlabelled = frame.index.names == [None] and frame.index.equals(frame.reset_index().index)
+    unlabelled = frame.index.names == [None] and frame.index.dtype.kind == "i"
     table = (
         frame if unlabelled else frame.rename_axis([name or "" for name in frame.index.names]).reset_index()
     )

@@ -8,17 +8,18 @@ from storage.database import open_database
 from tests.databases import postgres_database
 from tests.flows.stored import fill_two_runs, new_database
 
+README = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
 PAGE = (Path(__file__).parents[2] / "docs" / "tables.md").read_text("utf-8")
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def examples(language, page=PAGE):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def assert_every_query_finds_rows(engine):
     assert len(examples("sql")) == 10
     with fill_two_runs(engine).connect() as connection:
-        for query in examples("sql"):
+        for query in [*examples("sql"), *examples("sql", README)]:
             rows = connection.execute(text(query)).all()
             assert any(None not in row for row in rows), query
 

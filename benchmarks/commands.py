@@ -20,7 +20,7 @@ SIZES = (20, 300, 3000)
 
 
 def write_inputs(folder: Path, count: int) -> None:
-    """Simulated districts, ten to a city, with all but the last month in one file; and national indicators."""
+    """Simulated districts, ten to a city, with the last month in a file of its own; and indicators."""
     random = np.random.default_rng(1)
     months = pd.period_range("2010-01", periods=MONTHS + 1, freq="M").astype(str)
 

@@ -38,9 +38,7 @@ def main() -> None:
     print(
         f"first run {first:.1f} s; peer's 24 origins {validation}: {validation.seconds / first:.1f}x faster"
     )
-    print(
-        f"next month {following:.1f} s; peer's refit {refit.seconds:.1f} s: {refit.seconds / following:.1f}x faster"
-    )
+    print(f"next month {following:.1f} s; peer's refit {refit}: {refit.seconds / following:.1f}x faster")
     print(f"fangjia report {report:.1f} s, {report / first:.0%} of the first run; {megabytes:.1f} MB")
 
 

@@ -45,7 +45,7 @@ def fit_arma(changes: Floats, order: Order) -> Arma:
     scale = max(float(np.sqrt(np.mean((changes - drift) ** 2))), 1e-8)
     penalty = 2 * count * np.log(scale) + 2 * unknowns * count / (count - unknowns - 1)
     if p + q == 0 or scale == 1e-8:
-        return Arma(order, drift, scale, {}, count * np.log(2 * np.pi * np.e) + penalty)
+        return Arma(order, drift, scale, {}, count * (np.log(2 * np.pi) + 1) + penalty)
     model = SARIMAX((changes - drift) / scale, order=(p, 0, q), concentrate_scale=True)
     # statsmodels warns of poor starting values and slow convergence; AICc already counts both against a fit.
     with warnings.catch_warnings(action="ignore"):

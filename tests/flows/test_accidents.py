@@ -19,6 +19,9 @@ from tests.flows.commands import (
 )
 
 SERIES, MODELS, MONTHS = 18, 7, 12
+PROGRESS_WHEN_KILLED = """
+    SELECT (SELECT COUNT(*) FROM collections WHERE run_id = id), fingerprint IS NOT NULL
+    FROM runs WHERE status = 'killed' ORDER BY id"""
 
 
 def assert_whole():
@@ -40,27 +43,34 @@ def begin_a_run():
     return process
 
 
+def kill_a_run_after(seconds):
+    """Whether the run was still going."""
+    process = begin_a_run()
+    time.sleep(seconds)
+    process.kill()
+    process.communicate()
+    wait_for(lambda: not processes_of_this_home(), seconds=20)
+    return value("SELECT status FROM runs ORDER BY id DESC LIMIT 1") == "running"
+
+
 def test_a_killed_run_leaves_nothing_half_done(site, monkeypatch, home, long, webhook):
     fangjia("run")
-    next_month(site, monkeypatch)
-    fangjia("run")
-    began, ended = query("SELECT started_at, finished_at FROM runs WHERE id = 2")[0]
+    began, ended = query("SELECT started_at, finished_at FROM runs")[0]
     seconds = (datetime.fromisoformat(ended) - datetime.fromisoformat(began)).total_seconds()
     kills, chance = 20 if long else 2, random.Random(6)
     for index in range(kills):
         next_month(site, monkeypatch)
-        process = begin_a_run()
-        time.sleep(seconds * (index + chance.random()) / (kills + 1))
-        process.kill()
-        process.communicate()
-        wait_for(lambda: not processes_of_this_home(), seconds=20)
+        while not kill_a_run_after(seconds * (index + chance.random()) / kills):
+            seconds *= 0.7
+            next_month(site, monkeypatch)
         assert_whole()
         fangjia("run")
         assert value("SELECT MIN(origin) FROM latest_forecasts") == site.months("nbs")[-1]
     assert_whole()
     assert set(query("SELECT status FROM runs")) == {("completed",), ("killed",)}
     killed = query("SELECT id, flow_run_id FROM runs WHERE status = 'killed' ORDER BY id")
-    print(f"{len(killed)} of {kills} kills fell inside a run")
+    assert len(killed) == kills
+    print("Sources collected, and whether forecasts were stored, at each kill:", query(PROGRESS_WHEN_KILLED))
     assert [message["run_id"] for message in webhook] == [run_id for run_id, _ in killed]
     with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as prefect:
         crashed = prefect.execute("SELECT id FROM flow_run WHERE state_type = 'CRASHED'").fetchall()

@@ -17,6 +17,8 @@ KEEP = 0.985
 # The ridge penalty, in months of one series, is this plus one for each series.
 DOUBT = 100
 STEADY_MONTHS = 24
+# Few enough to stay in the processor's cache.
+ROWS_AT_ONCE = 2048
 
 
 class Pooled(Model):
@@ -74,16 +76,20 @@ def _effects(history: Panel, own: Floats, market: Floats, horizon: int) -> dict[
     size, usual = volatility(own)
     named = inputs(history, own, market, size, usual)
     known = np.isfinite(own)
-    table = np.nan_to_num(np.stack(list(named.values())), copy=False)
-    # Measured against the month's other series, so that no input can stand in for the market's own path.
-    table -= (table * known).sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=0), 1)
     # Oldest first, so that the rows whose outcome is known are always the leading ones.
     month, series = np.nonzero(known.T)
     scale = size[series, month]
-    design = table[:, series, month] / scale
+    names = list(named)
+    design, newest = np.empty((len(names), len(scale))), np.empty((len(names), len(own)))
+    # One input at a time, each let go once it is used: a large panel's inputs are most of a run's memory.
+    for index, name in enumerate(names):
+        values = np.nan_to_num(named.pop(name))
+        # Measured against the month's other series, so that no input can stand in for the market's own path.
+        values -= (values * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        design[index], newest[index] = values[series, month] / scale, values[:, -1] * known[:, -1]
     trust = KEEP ** (own.shape[1] - 1 - month) * scale / usual[month]
     totals = np.where(known, np.nancumsum(own, axis=1), np.nan)
-    slopes = np.zeros((horizon + 1, len(named)))
+    slopes = np.zeros((horizon + 1, len(names)))
     for ahead in range(1, horizon + 1):
         outcome = shifted(totals, -ahead) - totals
         rows = np.searchsorted(month, own.shape[1] - ahead)
@@ -92,8 +98,7 @@ def _effects(history: Panel, own: Floats, market: Floats, horizon: int) -> dict[
         slopes[ahead] = _robust_ridge(
             design[:, :rows], target, trust[:rows], slopes[ahead - 1], penalty, ahead
         )
-    newest = table[:, :, -1] * known[:, -1]
-    return {name: np.outer(newest[index], slopes[1:, index]) for index, name in enumerate(named)}
+    return {name: np.outer(newest[index], slopes[1:, index]) for index, name in enumerate(names)}
 
 
 def _robust_ridge(
@@ -102,8 +107,12 @@ def _robust_ridge(
     """Nearly least absolute errors, by two rounds of reweighting."""
     slopes = prior
     for _ in range(2):
-        weighted = design * (trust / np.maximum(np.abs(target - slopes @ design) / ahead**0.7, 0.3))
-        slopes = np.linalg.solve(
-            weighted @ design.T + penalty * np.eye(len(prior)), weighted @ target + penalty * prior
-        )
+        weights = trust / np.maximum(np.abs(target - slopes @ design) / ahead**0.7, 0.3)
+        curvature, pull = penalty * np.eye(len(prior)), penalty * prior
+        for start in range(0, len(target), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            weighted = design[:, rows] * weights[rows]
+            curvature += weighted @ design[:, rows].T
+            pull += weighted @ target[rows]
+        slopes = np.linalg.solve(curvature, pull)
     return slopes

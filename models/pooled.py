@@ -114,5 +114,5 @@ def _robust_ridge(
             weighted = design[:, rows] * weights[rows]
             curvature += weighted @ design[:, rows].T
             pull += weighted @ target[rows]
-        slopes = np.linalg.solve(curvature, pull)
+        slopes = np.asarray(np.linalg.solve(curvature, pull))
     return slopes

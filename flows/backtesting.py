@@ -1,6 +1,7 @@
 """Backtests a file, with no database on disk."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -66,11 +67,12 @@ def read_panel(path: Path, signal_paths: Sequence[Path], hints: Hints, today: da
 
 
 def _signal_batches(path: Path, today: date) -> list[Batch]:
-    batches = read_file(path, Hints(), today=today).batches
+    """Keywords if the file shows that it holds them; else indicators, whose longer lag is the safe guess."""
+    batches = []
+    with suppress(InputError):
+        batches = read_file(path, Hints(), today=today).batches
     if not any(len(batch.signals) for batch in batches):
-        raise InputError(
-            f"{path.name} reads as prices, not signals. Head its name column `keyword` or `indicator`."
-        )
+        batches = read_file(path, Hints(kind="indicator"), today=today).batches
     return [replace(batch, source=path.name) for batch in batches]
 
 

@@ -1,5 +1,11 @@
 """Collects one source into the database."""
 
+import time
+import traceback
+from dataclasses import dataclass, field
+
+from sqlalchemy.exc import DBAPIError
+
 from flows.batches import store_batch
 from flows.overdue import is_stale
 from flows.run import Run
@@ -12,35 +18,61 @@ from storage.database import reading, writing
 from storage.revisions import Changes, ConflictError
 from storage.runs import add_bookmarks, last_read, newest_month, read_bookmarks, record_collection
 
+PROGRESS_SECONDS = 15
+
+
+@dataclass
+class Haul:
+    changes: Changes = field(default_factory=Changes)
+    notes: list[str] = field(default_factory=list)
+
 
 def collect_source(run: Run, source: str, settings: CollectSettings) -> None:
-    """Store each batch as it arrives, so that a failure loses nothing, and record how it went."""
-    today = run.settings.now().date()
-    with reading(run.engine) as connection:
-        bookmarks, read_on = read_bookmarks(connection, source), last_read(connection, source)
-    changes = Changes()
-    notes: list[str] = []
+    """Collect, and record how it went. Only a fault of our own disk or database ends the run."""
+    haul = Haul()
     try:
-        for batch in collect(source, settings, today, bookmarks):
-            if run.ended.is_set():
-                return
-            with writing(run.engine) as connection:
-                changes += store_batch(connection, batch, today, last_read=read_on)
-                add_bookmarks(connection, source, batch.bookmarks)
-            notes += batch.notes
-        status, message = _freshness(run, source, changes)
+        _store_as_it_arrives(run, source, settings, haul)
+        status, message = _freshness(run, source, haul.changes)
     except NotSetUpError as error:
         status, message = "skipped", str(error)
-    except (SourceError, ConflictError) as error:
-        kept = f" Kept what had arrived: {changes}." if changes.written else ""
-        status, message = "failed", f"{error}{kept}{_keep_reply(run, source, error)}"
+    except (DBAPIError, OSError):
+        raise
+    except Exception as error:
+        kept = f" Kept what had arrived: {haul.changes}." if haul.changes.written else ""
+        status, message = "failed", f"{_cause(error)}{kept}{_keep_reply(run, source, error)}"
+    if run.ended.is_set():
+        return
     with writing(run.engine) as connection:
         record_collection(connection, run.id, source, status, message, run.settings.now().isoformat())
 
     line = f"{source}: {message}" if status == "ok" else f"{source} {status}: {message}"
     (run.problems if status in ("failed", "stale") else run.lines).append(line)
-    run.lines.extend(f"{source}: {text}" for text in dict.fromkeys(notes))
+    run.lines.extend(f"{source}: {text}" for text in dict.fromkeys(haul.notes))
     note(f"{source}: {status}")
+
+
+def _store_as_it_arrives(run: Run, source: str, settings: CollectSettings, haul: Haul) -> None:
+    today, told = run.settings.now().date(), time.monotonic()
+    with reading(run.engine) as connection:
+        bookmarks, read_on = read_bookmarks(connection, source), last_read(connection, source)
+    for batch in collect(source, settings, today, bookmarks):
+        if run.ended.is_set():
+            return
+        with writing(run.engine) as connection:
+            haul.changes += store_batch(connection, batch, today, last_read=read_on)
+            add_bookmarks(connection, source, batch.bookmarks)
+        haul.notes += batch.notes
+        if time.monotonic() > told + PROGRESS_SECONDS:
+            note(f"{source}: {haul.changes} so far")
+            told = time.monotonic()
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SourceError | ConflictError):
+        return str(error)
+    # Nobody has checked this error's text for secrets, so only its place is given.
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"An unexpected {type(error).__name__} in {place.name}. Please report this."
 
 
 def _freshness(run: Run, source: str, changes: Changes) -> tuple[str, str]:

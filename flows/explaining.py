@@ -5,10 +5,11 @@ from contextlib import closing
 import numpy as np
 from sqlalchemy import Connection, text
 
-from flows.forecasting import chosen_models, chosen_regions
+from flows.forecasting import chosen_models, stored_regions
 from flows.panels import load_panel
 from flows.settings import Settings, home
 from flows.terminal import print_frame, print_table, say
+from ingest.regions import find_region
 from models.outlook import explain
 from models.panel import month_name
 from models.workbench import Workbench
@@ -28,7 +29,7 @@ SCREENED = """
 def print_explanation(settings: Settings, region: str, model_name: str) -> None:
     model = chosen_models(settings, [model_name])[model_name]
     with reading(settings.database()) as connection, closing(Cache(home() / "cache.db")) as cache:
-        [(city, district)] = chosen_regions(connection, [region])
+        city, district = find_region(region, stored_regions(connection))
         there = read_series(
             connection, series.c.kind == "price", series.c.city == city, series.c.district == district
         )

@@ -11,7 +11,7 @@ from flows.panels import StoredPanel, month_names
 from flows.run import Run
 from flows.settings import Settings
 from ingest.errors import InputError
-from ingest.regions import find_region
+from ingest.regions import Region, find_region, with_cities
 from models.model import Model
 from models.outlook import outlook
 from models.panel import Bools, Floats, Ints
@@ -24,7 +24,6 @@ from storage.runs import update_run
 from storage.schema import series
 
 HORIZON = 12
-Region = tuple[str, str]
 
 
 def chosen_models(settings: Settings, names: Sequence[str] | None) -> dict[str, Model]:
@@ -44,9 +43,13 @@ def chosen_sources(connection: Connection, names: Sequence[str] | None) -> list[
     return [source for source in stored if not names or source in names]
 
 
-def chosen_regions(connection: Connection, names: Sequence[str]) -> list[Region]:
+def stored_regions(connection: Connection) -> set[Region]:
     stored = read_series(connection, series.c.kind == "price")
-    known = set(zip(stored["city"], stored["district"], strict=True))
+    return set(zip(stored["city"], stored["district"], strict=True))
+
+
+def chosen_regions(connection: Connection, names: Sequence[str]) -> list[Region]:
+    known = with_cities(stored_regions(connection))
     return [find_region(name, known) for name in names]
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from flows.settings import Settings
 from ingest.errors import InputError
-from storage.runs import last_collection, newest_origins, price_months
+from storage.runs import last_collection, oldest_overtaken_origin
 
 # A month's figures are out by the end of the next, so the newest is never more than two months old.
 OLDEST_FRESH_MONTHS = 2
@@ -46,9 +46,6 @@ def collection_overdue(connection: Connection, settings: Settings) -> bool:
 
 
 def refit_overdue(connection: Connection, settings: Settings) -> bool:
-    """Whether a source holds a month that the last scheduled refit should have covered, and has not."""
-    due = months_before(last_due(settings.schedule.refit, settings), 1)
-    origins = newest_origins(connection)
-    return any(
-        origins.get(source, "") < min(month, due) for source, month in price_months(connection).items()
-    )
+    """Whether a series holds a month that the last scheduled refit should have covered, and has not."""
+    origin = oldest_overtaken_origin(connection)
+    return origin is not None and origin < months_before(last_due(settings.schedule.refit, settings), 1)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine, Row, text
 from flows.export import write_csv
 from flows.terminal import CONTROL_CODES, note, plain, print_table, say
 from ingest.errors import InputError
-from ingest.regions import find_region
+from ingest.regions import find_region, with_cities
 from storage.database import reading
 
 Format = Literal["table", "csv", "json"]
@@ -21,7 +21,7 @@ HEADER = ["month", "forecast", "change", "80% interval", "95% interval", "chance
 
 STORED = """
     SELECT id, source, city, district, market FROM series
-    WHERE kind = 'price' AND withdrawn_with = 0 ORDER BY source, market"""
+    WHERE kind = 'price' AND withdrawn_with = 0 ORDER BY source, district, market"""
 FORECAST = "SELECT * FROM latest_forecasts WHERE series_id = :id ORDER BY horizon"
 REASON = (
     "SELECT reason FROM fits WHERE series_id = :id AND model = 'recommended' ORDER BY run_id DESC LIMIT 1"
@@ -56,8 +56,9 @@ def _series_of(connection: Connection, region: str) -> Rows:
         raise InputError(
             "No prices are stored yet. Try `fangjia run`, `fangjia import FILE` or `fangjia demo`."
         )
-    found = find_region(region, {(series.city, series.district) for series in stored})
-    return [series for series in stored if (series.city, series.district) == found]
+    city, district = find_region(region, with_cities({(series.city, series.district) for series in stored}))
+    in_city = [series for series in stored if series.city == city]
+    return [series for series in in_city if series.district == district] or in_city
 
 
 def _caveats(connection: Connection, series: Row[Any], rows: Rows) -> list[str]:

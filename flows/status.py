@@ -2,13 +2,13 @@
 
 from sqlalchemy import Connection, Engine, text
 
-from flows.overdue import is_stale, refit_overdue
+from flows.overdue import is_stale
 from flows.quality import check_quality
 from flows.settings import Settings
 from flows.terminal import print_table, say
 from storage.database import reading, writing
 from storage.lock import run_lock
-from storage.runs import mark_killed
+from storage.runs import mark_killed, oldest_overtaken_origin
 
 SECTIONS = {
     "Newest runs": """
@@ -49,7 +49,7 @@ def print_status(engine: Engine, settings: Settings) -> None:
         newest = connection.execute(text("SELECT status, summary FROM runs ORDER BY id DESC LIMIT 1")).first()
         if newest and newest.status in ("failed", "partial", "killed"):
             say(newest.summary, "yellow")
-        if refit_overdue(connection, settings):
+        if oldest_overtaken_origin(connection) is not None:
             say("Some prices are newer than their forecasts. Run `fangjia forecast`.", "yellow")
 
 

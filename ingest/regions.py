@@ -107,6 +107,11 @@ def find_region(query: str, known: Collection[Region]) -> Region:
     raise InputError(f"No stored region is called {query}.{advice}")
 
 
+def with_cities(regions: Collection[Region]) -> set[Region]:
+    """The regions and their cities, so that a city can be named when only its districts have prices."""
+    return {*regions, *((city, "") for city, _ in regions)}
+
+
 def _by_name(name: str, regions: list[Region]) -> list[Region]:
     if exact := [r for r in regions if name == f"{r[0]}/{r[1]}"]:
         return exact

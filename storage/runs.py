@@ -4,8 +4,7 @@ from datetime import date
 
 from sqlalchemy import Connection, func, insert, select, text, update
 
-from storage.history import STANDING
-from storage.schema import bookmarks, collections, fits, runs, series
+from storage.schema import bookmarks, collections, runs
 
 
 def begin_run(connection: Connection, **details: object) -> int:
@@ -63,18 +62,15 @@ def last_collection(connection: Connection) -> str | None:
     return time
 
 
-def price_months(connection: Connection) -> dict[str, str]:
-    """The newest finished month of each source of prices."""
-    query = text("SELECT source, MAX(month) FROM prices WHERE provisional = 0 GROUP BY source")
-    return dict(connection.execute(query).all())
-
-
-def newest_origins(connection: Connection) -> dict[str, str]:
-    """The newest month from which each source has been forecast."""
-    query = (
-        select(series.c.source, func.max(fits.c.origin)).join(fits).where(STANDING).group_by(series.c.source)
-    )
-    return dict(connection.execute(query).all())
+def oldest_overtaken_origin(connection: Connection) -> str | None:
+    """The earliest origin that a newer finished month has overtaken; empty for a series never fitted."""
+    query = """
+        SELECT MIN(origin) FROM (
+            SELECT MAX(p.month) AS newest,
+                   (SELECT COALESCE(MAX(f.origin), '') FROM fits f WHERE f.series_id = p.series_id) AS origin
+            FROM prices p WHERE p.provisional = 0 GROUP BY p.series_id) s
+        WHERE origin < newest"""
+    return connection.execute(text(query)).scalar()
 
 
 def read_bookmarks(connection: Connection, source: str) -> frozenset[str]:

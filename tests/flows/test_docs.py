@@ -35,7 +35,11 @@ def test_the_walk_from_a_spreadsheet_to_a_forecast(tmp_path, command, monkeypatc
     months = pd.date_range("2020-01-31", periods=48, freq="ME", name="月份")
     pd.DataFrame(prices.round(), months, ["锦江区", "武侯区", "青羊区"]).to_excel("districts.xlsx")
     for arguments in commands(ROOT / "docs/commands.md"):
-        (fangjia if arguments[0] == "forecast" else command)(*arguments)
+        printed = (fangjia if arguments[0] == "forecast" else command)(*arguments)
+        if arguments[0] == "show":
+            assert all(district in printed for district in ("锦江", "武侯", "青羊"))
+            for offline in commands(ROOT / "docs/report.md"):
+                command(*" ".join(offline).replace("beijing chaoyang", "chengdu wuhou").split())
     assert len(pd.read_excel("forecasts.xlsx", engine="calamine")) == 3 * 12
     assert pd.read_csv("out.csv")["model"].nunique() == 5
 

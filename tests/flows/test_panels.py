@@ -115,6 +115,14 @@ def test_an_overdue_refit_follows_from_the_tables(engine, today, newest, overdue
         assert refit_overdue(connection, Settings(today=today)) == overdue
 
 
+def test_a_run_for_one_region_leaves_the_others_overdue(engine):
+    for city in ("成都", "北京"):
+        store(engine, prices({"2024-03": 100.0}, city=city))
+    store_forecast(engine, "2024-03", 100.0, {"2024-04": 100.0})
+    with reading(engine) as connection:
+        assert refit_overdue(connection, Settings(today="2024-04-21"))
+
+
 def test_a_collection_is_overdue_once_its_time_has_passed(engine):
     with writing(engine) as connection:
         record_collection(connection, start_run(connection), "nbs", "ok", "", "2024-04-17T10:31:00+08:00")

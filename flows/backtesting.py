@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from flows.batches import store_batch
@@ -20,7 +19,7 @@ from ingest.errors import InputError
 from ingest.files.hints import Hints
 from ingest.files.reader import Reading, read_file
 from models.backtest import backtest
-from models.panel import Panel, month_name
+from models.panel import Panel, month_name, month_number
 from models.registry import build
 from models.scores import leaderboard
 from models.workbench import Workbench
@@ -96,7 +95,7 @@ def choose_origins(panel: Panel, text: str | None, horizon: int) -> list[int]:
 
 def _month(text: str) -> int:
     try:
-        return int(np.datetime64(datetime.strptime(text.strip(), "%Y-%m"), "M").astype(int))
+        return month_number(f"{datetime.strptime(text.strip(), '%Y-%m'):%Y-%m}")
     except ValueError:
         raise InputError(
             f"--origins takes months such as 2018-03,2018-08 or 2018-01..2018-12, not {text!r}."

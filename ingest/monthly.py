@@ -18,11 +18,6 @@ _YEAR_TO_DATE = re.compile(r"累计|(?<![a-z])ytd(?![a-z])|year.to.date", re.IGN
 _RATE = re.compile(r"同比|增长|增速|指数|%|pct|yoy|growth|rate|index", re.IGNORECASE)
 
 
-def publication_days(months: pd.Series, lag_days: int) -> NDArray[np.str_]:
-    """The day that lies `lag_days` after each month's last."""
-    return _after(_months(months), lag_days)
-
-
 def mean_of_days(frame: pd.DataFrame, by: Sequence[str], days_each: int = 1) -> pd.DataFrame:
     """Monthly means of values that each stand for `days_each` days from their `date`: 1 daily, 7 weekly.
 

@@ -47,10 +47,6 @@ class Signals:
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(self.kind[rows], self.name[rows], self.region[rows], self.values[rows])
 
-    def about(self, city: str) -> Bools:
-        """Which signals can bear on a city: its own and the national ones."""
-        return np.isin(self.region, [city, NATIONAL])
-
 
 @dataclass(frozen=True)
 class Panel:

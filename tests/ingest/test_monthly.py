@@ -40,7 +40,7 @@ def test_a_survey_stands_for_the_quarter_that_it_asks_about():
 
 def running(name, values):
     frame = pd.DataFrame({"name": name, "month": list(values), "value": list(values.values())})
-    return frame.assign(published=monthly.publication_days(frame["month"], 15))
+    return frame.assign(published=(pd.PeriodIndex(frame["month"], freq="M").asfreq("D") + 15).astype(str))
 
 
 def test_january_is_missing_until_february_is_known():

@@ -116,7 +116,7 @@ def test_a_signal_bears_only_on_its_own_city_unless_national():
     signal = planted(prices, 1, 0.95, noise(120))
     panel = with_signals(panel_of(prices, prices), [signal] * 3, ["0", NATIONAL, "elsewhere"])
     selection = screen(panel, DEFAULT)
-    assert_array_equal(selection.kept, [panel.signals.about(city) for city in panel.city])
+    assert_array_equal(selection.kept, [np.isin(panel.signals.region, [city, "全国"]) for city in panel.city])
     pairs = selection.table(panel)[["series", "region"]].to_numpy().tolist()
     assert pairs == [[0, "0"], [0, NATIONAL], [1, NATIONAL]]
 

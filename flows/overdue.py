@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from flows.settings import Settings
 from ingest.errors import InputError
+from models.panel import month_name, month_number
 from storage.runs import last_collection, oldest_overtaken_origin
 
 # A month's figures are out by the end of the next, so the newest is never more than two months old.
@@ -15,8 +16,7 @@ OLDEST_FRESH_MONTHS = 2
 
 
 def months_before(day: date, count: int) -> str:
-    year, month = divmod(day.year * 12 + day.month - 1 - count, 12)
-    return f"{year}-{month + 1:02}"
+    return month_name(month_number(f"{day:%Y-%m}") - count)
 
 
 def is_stale(newest_month: str, today: date) -> bool:

@@ -1,12 +1,12 @@
 """Builds the arrays that models take from what is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from ingest.monthly import undo_year_to_date
 from models.panel import NATIONAL, Floats, Ints, Panel, Signals
@@ -41,24 +41,37 @@ class StoredPanel:
         return np.asarray(self.origins < usual - LONGEST_TRAIL)
 
 
-def load_panel(
-    connection: Connection, source: str, today: date, with_signals: bool = True
-) -> StoredPanel | None:
-    """The finished months of a source's prices, or None if it has none."""
-    its_prices = (series.c.source == source) & (series.c.kind == "price")
-    prices = price_levels(connection, final_figures(connection, today, its_prices))
+def load_panel(connection: Connection, source: str, today: date) -> StoredPanel | None:
+    """The finished months of a source's prices with their signals, or None if it has none."""
+    prices = price_levels(connection, final_figures(connection, today, prices_of(source)))
+    stored = panel_of(connection, source, prices)
+    if stored is None:
+        return None
+    panel = stored.panel
+    axis = range(panel.first_month, panel.last_month + 1)
+    # The earliest publication of a month is its cut-off, which errs on the side of seeing less.
+    months = as_dates(prices["month"], "M").astype(np.int64)
+    published = prices["first_known"].groupby(months).min().reindex(axis).to_numpy("datetime64[D]")
+    month_ends = (np.array(axis, dtype="datetime64[M]") + 1).astype("datetime64[D]") - 1
+    cutoffs = np.where(np.isnat(published), month_ends, published)
+    signals = _signals(connection, today, {NATIONAL, *panel.city.tolist()}, axis, cutoffs)
+    return replace(stored, panel=replace(panel, signals=signals))
+
+
+def prices_of(source: str) -> ColumnElement[bool]:
+    return (series.c.source == source) & (series.c.kind == "price")
+
+
+def panel_of(connection: Connection, source: str, prices: pd.DataFrame) -> StoredPanel | None:
+    """Prices that have been read, as a panel without signals."""
     if prices.empty:
         return None
-    names = read_series(connection, its_prices).loc[prices["series_id"].unique()].sort_values(REGION_KEY)
+    names = (
+        read_series(connection, prices_of(source)).loc[prices["series_id"].unique()].sort_values(REGION_KEY)
+    )
     months = as_dates(prices["month"], "M").astype(np.int64)
     axis = range(months.min(), months.max() + 1)
     signals = Signals.none(len(axis))
-    if with_signals:
-        # The earliest publication of a month is its cut-off, which errs on the side of seeing less.
-        published = prices["first_known"].groupby(months).min().reindex(axis).to_numpy("datetime64[D]")
-        month_ends = (np.array(axis, dtype="datetime64[M]") + 1).astype("datetime64[D]") - 1
-        cutoffs = np.where(np.isnat(published), month_ends, published)
-        signals = _signals(connection, today, {NATIONAL, *names["city"]}, axis, cutoffs)
     city, district, market = (names[key].to_numpy(dtype=str) for key in REGION_KEY)
     values = _matrix(names.index, prices, prices["value"].to_numpy(float), axis)
     return StoredPanel(

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Engine
 
-from flows.panels import StoredPanel, load_panel, month_names
+from flows.panels import StoredPanel, month_names, panel_of, prices_of
 from models.cleaning import findings
 from storage.database import reading, writing
-from storage.history import as_dates, final_figures
+from storage.history import as_dates, final_figures, price_levels
 from storage.results import newest_batch, replace_findings, unchecked_sources
-from storage.schema import series
 
 COLUMNS = ["series_id", "month", "problem", "detail"]
 THIN_SAMPLE = 30
@@ -30,10 +29,10 @@ def check_quality(engine: Engine, today: date) -> None:
 
 
 def _findings(connection: Connection, source: str, today: date) -> pd.DataFrame:
-    stored = load_panel(connection, source, today, with_signals=False)
+    figures = final_figures(connection, today, prices_of(source))
+    stored = panel_of(connection, source, price_levels(connection, figures))
     if stored is None:
         return pd.DataFrame(columns=COLUMNS)
-    figures = final_figures(connection, today, series.c.source == source, series.c.kind == "price")
     parts = [
         _odd_months(stored),
         _stale_series(stored),

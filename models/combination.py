@@ -16,9 +16,8 @@ from models.panel import Floats, Ints, Panel
 class Record:
     """How the members did at past origins, as far as it was known at this one. NaN where it was not."""
 
-    # The whole panel's row numbers of the series in `history`.
+    # The whole panel's row number of each series.
     rows: Ints
-    history: Panel
     # Months from each past origin to this one.
     ages: Ints
     # Log changes: past origin by series by horizon.
@@ -68,7 +67,7 @@ class Combination(Model):
         members = self.members(signals=False)
         nothing = np.empty((0, len(history), horizon))
         rows, ages = np.arange(len(history)), np.arange(0)
-        weights = self.weigh(Record(rows, history, ages, dict.fromkeys(members, nothing), nothing))
+        weights = self.weigh(Record(rows, ages, dict.fromkeys(members, nothing), nothing))
         changes = {name: member.forecast(history, found, horizon).changes for name, member in members.items()}
         return Forecast(blend(changes, weights))
 

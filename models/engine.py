@@ -90,9 +90,8 @@ class Engine:
             name: np.stack([self.points[member, month].changes[rows] for month in (*past, origin)])
             for name, member in self._members(model, origin).items()
         }
-        history = replace(self.origins.panel.until(origin).take(rows), prices=cleaned.prices)
         before = {name: track[:-1] for name, track in tracks.items()}
-        record = Record(rows, history, ages, before, self._changes_since(cleaned.prices, ages))
+        record = Record(rows, ages, before, self._changes_since(cleaned.prices, ages))
         return record, {name: track[-1] for name, track in tracks.items()}
 
     def _members(self, model: Model, origin: int) -> dict[str, Model]:

@@ -130,8 +130,8 @@ def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, li
     if not (learner.max_signals and len(history.signals.name)):
         return slots, labels
     selection = screen(history, learner)
-    order = np.where(selection.kept, -selection.strength, np.inf).argsort(axis=1, kind="stable")
-    series, slot = np.nonzero(np.take_along_axis(selection.kept, order[:, : learner.max_signals], axis=1))
+    order = selection.strongest(learner.max_signals)
+    series, slot = np.nonzero(np.take_along_axis(selection.kept, order, axis=1))
     signal = order[series, slot]
     form, lag = selection.form[series, signal], selection.lag[series, signal]
     forms = in_both_forms(newest(history.signals.values, learner.window + learner.lags))

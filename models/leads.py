@@ -40,8 +40,7 @@ class Leads(Screened):
         led = selection.kept.sum(axis=1) > 0
         if led.any():
             rows = np.flatnonzero(led)
-            ranked = np.argsort(np.where(selection.kept, -selection.strength, np.inf)[rows], stable=True)
-            best = rows[:, None], ranked[:, :MOST_SIGNALS]
+            best = rows[:, None], selection.strongest(MOST_SIGNALS)[rows]
             moves = np.diff(np.log(history.prices[rows, -self.screen_months - 1 :]))
             values = in_both_forms(history.signals.values)[best[1], selection.form[best], -moves.shape[1] :]
             values = np.where(selection.kept[best][..., None], _standardised(values), 0)

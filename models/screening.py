@@ -81,6 +81,10 @@ class Selection:
     def kept(self) -> Bools:
         return np.equal(self.verdict, Verdict.KEPT)
 
+    def strongest(self, count: int) -> Ints:
+        """Each series' first signals, with the kept ones leading in order of strength."""
+        return np.where(self.kept, -self.strength, np.inf).argsort(axis=1, kind="stable")[:, :count]
+
     def table(self, history: Panel) -> pd.DataFrame:
         """A row for each series and each signal that can bear on it."""
         pairs = series, signal = np.nonzero(self.verdict != Verdict.ELSEWHERE)

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from sqlalchemy import Connection, func, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, text, update
 
 from storage.schema import bookmarks, collections, runs
 
@@ -45,8 +45,7 @@ def record_collection(
 
 
 def last_read(connection: Connection, source: str) -> date | None:
-    succeeded = (collections.c.source == source) & collections.c.status.in_(["ok", "stale"])
-    time = connection.scalar(select(func.max(collections.c.finished_at)).where(succeeded))
+    time = last_collection(connection, collections.c.source == source)
     return date.fromisoformat(time[:10]) if time else None
 
 
@@ -55,10 +54,10 @@ def newest_month(connection: Connection, source: str) -> str | None:
     return connection.execute(query, {"source": source}).scalar()
 
 
-def last_collection(connection: Connection) -> str | None:
-    """When any source last answered."""
+def last_collection(connection: Connection, *where: ColumnElement[bool]) -> str | None:
+    """When a source last answered."""
     answered = collections.c.status.in_(["ok", "stale"])
-    time: str | None = connection.scalar(select(func.max(collections.c.finished_at)).where(answered))
+    time: str | None = connection.scalar(select(func.max(collections.c.finished_at)).where(answered, *where))
     return time
 
 
@@ -73,10 +72,10 @@ def oldest_overtaken_origin(connection: Connection) -> str | None:
     return connection.execute(text(query)).scalar()
 
 
-def read_bookmarks(connection: Connection, source: str) -> frozenset[str]:
-    return frozenset(connection.scalars(select(bookmarks.c.name).where(bookmarks.c.source == source)))
+def read_bookmarks(connection: Connection, source: str, *where: ColumnElement[bool]) -> frozenset[str]:
+    return frozenset(connection.scalars(select(bookmarks.c.name).where(bookmarks.c.source == source, *where)))
 
 
 def add_bookmarks(connection: Connection, source: str, names: tuple[str, ...]) -> None:
-    if names and (new := set(names) - read_bookmarks(connection, source)):
+    if names and (new := set(names) - read_bookmarks(connection, source, bookmarks.c.name.in_(names))):
         connection.execute(insert(bookmarks), [{"source": source, "name": name} for name in new])

@@ -13,11 +13,11 @@ import pandas as pd
 
 from benchmarks.panels import BENCHMARK, load, origins_by_panel, panel_file
 from ingest.files.hints import Hints
-from models.backtest import backtest
+from models.engine.backend import Backend
+from models.engine.backtest import backtest
+from models.evaluation.scores import leaderboard
 from models.panel import Panel, month_number
 from models.registry import MODELS, build
-from models.scores import leaderboard
-from models.workbench import Workbench
 from tests.models.panels import random_walks
 from tests.models.signal_panels import planted, with_signals
 from tests.shared_data import DATA
@@ -26,7 +26,7 @@ QUICK = ["naive", "damped", "gm11", "fgm", "mkfgm", "wmgm", "svr", "pooled", "re
 
 
 def scores(panel: Panel, origins: Sequence[int], names: Sequence[str]) -> pd.DataFrame:
-    return leaderboard(panel, backtest(panel, origins, build(names, {}), 12, Workbench()))
+    return leaderboard(panel, backtest(panel, origins, build(names, {}), 12, Backend()))
 
 
 def benchmark_errors(names: Sequence[str]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from time import process_time
 import numpy as np
 
 from benchmarks.windows import real_windows
-from models.grey.models import HIGHEST_ORDER, LOWEST_ORDER, Mkfgm
+from models.methods.grey.models import HIGHEST_ORDER, LOWEST_ORDER, Mkfgm
 from models.panel import Floats
 from models.tuners.registry import minimise
 

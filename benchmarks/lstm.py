@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from benchmarks.windows import real_windows
-from models.lstm import FEWEST_EPOCHS, PsoLstm, Recipe, recipe_at, validation_size
-from models.lstm_network import first_weights
+from models.methods.neural.lstm import FEWEST_EPOCHS, PsoLstm, Recipe, recipe_at, validation_size
+from models.methods.neural.lstm_network import first_weights
 from models.panel import Floats
 from models.tuners.registry import minimise
 

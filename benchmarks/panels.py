@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from flows.backtesting import read_panel
+from fangjia.cli.backtest import read_panel
 from ingest.files.hints import Hints
 from models.panel import Panel
 from tests.shared_data import SHARED

@@ -13,10 +13,10 @@ from mealpy import SSA, FloatVar
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.svm import SVR
 
-from models.examples import examples
+from models.methods.svr.model import Svr
+from models.methods.svr.solver import Problem
 from models.panel import NATIONAL, Floats, Panel, Signals, month_number
-from models.svr import Svr
-from models.svr_solver import Problem
+from models.preprocessing.training_set import examples
 from tests.shared_data import DATA
 
 SERIES = 10

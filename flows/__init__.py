@@ -1,1 +1,1 @@
-"""Prefect flows, the command line, settings and the report."""
+"""The Prefect flows, their schedules, server and alerts."""

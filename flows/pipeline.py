@@ -1,4 +1,4 @@
-"""The Prefect flows. Import this only once `flows.prefect_server` has set up the environment."""
+"""The Prefect flows. Import this only once `flows.server` has set up the environment."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,16 +12,16 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.exceptions import ObjectNotFound, TerminationSignal
 from prefect.states import Completed, Crashed, Failed
 
-from flows import forecasting
-from flows.batches import store_batch
 from flows.errors import PrefectError
-from flows.overdue import refit_overdue
-from flows.prefect_server import SERVE_PID
+from flows.progress import log
 from flows.run import Run, recorded_run
+from flows.server import SERVE_PID
 from flows.settings import load_settings
-from flows.simulated import simulated_batch
+from flows.steps import forecasting
+from flows.steps.batches import store_batch
+from flows.steps.overdue import refit_overdue
+from flows.steps.simulated import simulated_batch
 from flows.tasks import Names, Sites, collect, forecast
-from flows.terminal import say
 from flows.workers import exit_with_parent
 from storage.database import reading, writing
 
@@ -109,7 +109,7 @@ def _perform(name: str, steps: Callable[[Run], None]) -> State[None]:
     with recorded_run(load_settings(), name, str(runtime.flow_run.id)) as run:
         _mark_crashed(list(run.killed.values()))
         steps(run)
-    say(run.summary)
+    log.info(run.summary)
     get_run_logger().info(run.summary)
     # Indented as code, so that no name in it is read as Markdown.
     create_markdown_artifact(

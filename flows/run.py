@@ -11,10 +11,10 @@ from threading import Event
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
+from flows.alerts import notify
 from flows.errors import describe
+from flows.progress import log
 from flows.settings import Settings
-from flows.terminal import note
-from flows.webhook import notify
 from storage.database import writing
 from storage.lock import run_lock
 from storage.runs import begin_run, claim_killed, update_run
@@ -93,5 +93,5 @@ def _turn(engine: Engine) -> Iterator[None]:
                 yield
                 return
         if attempt == 0:
-            note("Another run is using the database. Waiting for it to end.")
+            log.info("Another run is using the database. Waiting for it to end.")
         time.sleep(0.5)

@@ -11,11 +11,11 @@ from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from flows.overdue import collection_overdue, refit_overdue
 from flows.pipeline import collect_flow, forecast_flow, run_flow
-from flows.prefect_server import SERVE_PID
+from flows.progress import log
+from flows.server import SERVE_PID
 from flows.settings import Settings
-from flows.terminal import say
+from flows.steps.overdue import collection_overdue, refit_overdue
 from storage.database import reading
 
 POLL_SECONDS = 3
@@ -46,11 +46,11 @@ async def _serve(settings: Settings, api_url: str) -> None:
         entrypoint_type=by_module,
     )
     await runner.aadd_flow(forecast_flow, "manual", entrypoint_type=by_module)
-    say(f"Serving. The Prefect UI is at {api_url.removesuffix('/api')}", "bold")
-    say(f"  fangjia-collect/daily    {schedule.collect} ({schedule.timezone})")
-    say(f"  fangjia-run/monthly      {schedule.refit} ({schedule.timezone})")
-    say("  fangjia-forecast/manual  when triggered")
-    say(f"Trigger one: PREFECT_API_URL={api_url} prefect deployment run fangjia-run/monthly")
+    log.info(f"Serving. The Prefect UI is at {api_url.removesuffix('/api')}")
+    log.info(f"  fangjia-collect/daily    {schedule.collect} ({schedule.timezone})")
+    log.info(f"  fangjia-run/monthly      {schedule.refit} ({schedule.timezone})")
+    log.info("  fangjia-forecast/manual  when triggered")
+    log.info(f"Trigger one: PREFECT_API_URL={api_url} prefect deployment run fangjia-run/monthly")
     await _catch_up(settings, daily)
     await runner.start()
 
@@ -59,6 +59,6 @@ async def _catch_up(settings: Settings, daily: UUID) -> None:
     with reading(settings.database()) as connection:
         overdue = collection_overdue(connection, settings) or refit_overdue(connection, settings)
     if overdue:
-        say("Work is overdue, so it starts now.")
+        log.info("Work is overdue, so it starts now.")
         async with get_client() as client:
             await client.create_flow_run_from_deployment(daily)

@@ -40,6 +40,7 @@ class Settings(BaseSettings):
         default=("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended"),
         description="The models of the monthly run. It always includes recommended.",
     )
+    horizon: int = Field(default=12, ge=1, le=36, description="Months to forecast, up to 36.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="The seed of every random search.")
     language: Literal["en", "zh"] = Field(default="en", description="The report's labels: en or zh.")
     workers: int = Field(default=0, ge=0, le=512, description="Processes for fitting; 0 uses every core.")

@@ -8,19 +8,19 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import opaque
 
-from flows import forecasting
-from flows.collecting import collect_source
-from flows.panels import StoredPanel, load_panel
-from flows.quality import check_quality
+from flows.progress import log
 from flows.report.page import write_report
 from flows.run import Run
 from flows.settings import Settings, home
-from flows.terminal import note
+from flows.steps import forecasting
+from flows.steps.collecting import collect_source
+from flows.steps.panels import StoredPanel, load_panel
+from flows.steps.quality import check_quality
 from flows.workers import Workers
-from ingest.regions import Region
+from ingest.regions.names import Region
 from ingest.sources.settings import SourceName
+from models.engine.backend import Backend
 from models.model import Model
-from models.workbench import Workbench
 from storage.cache import Cache
 from storage.database import reading
 from storage.results import Results
@@ -52,7 +52,7 @@ def collect(run: Run, sources: Sites, regions: Names) -> None:
         "cities": tuple(regions or usual.cities),
     }
     settings = usual.model_copy(update=narrowed)
-    note(f"Collecting from {', '.join(settings.sources)}")
+    log.info(f"Collecting from {', '.join(settings.sources)}")
     for future in [collect_task.submit(opaque(run), source, settings) for source in settings.sources]:
         future.result()
     quality_task(run.engine, run.settings.now().date())
@@ -90,8 +90,8 @@ def _fit(
         Workers(settings.workers, settings.dask_address) as workers,
     ):
         for stored in panels:
-            note(f"Forecasting {len(stored.ids):,} series of {stored.source} with {', '.join(models)}")
-            wanted, workbench = forecasting.wanted_rows(stored, places), Workbench(cache, workers.map)
-            results[stored.source] = forecast_task(*map(opaque, (stored, wanted, models, workbench)))
+            log.info(f"Forecasting {len(stored.ids):,} series of {stored.source} with {', '.join(models)}")
+            wanted, backend = forecasting.wanted_rows(stored, places), Backend(cache, workers.map)
+            results[stored.source] = forecast_task(*map(opaque, (stored, wanted, models, backend)))
         cache.prune()
     return results

@@ -12,7 +12,7 @@ from typing import Any
 
 from joblib import cpu_count
 
-from flows.terminal import with_progress
+from flows.progress import counted
 from ingest.errors import InputError
 
 # Starting workers takes about this long, so shorter work is over sooner without them.
@@ -42,7 +42,7 @@ class Workers(ExitStack):
     def map(self, function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
         waiting = list(jobs)
         spread = self._on_cluster if self._dask_address else self._on_this_machine
-        return with_progress(spread(function, waiting), "Fitting", len(waiting))
+        return counted(spread(function, waiting), "Fitting", len(waiting))
 
     def _on_this_machine(self, function: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
         for index, job in enumerate(jobs):

@@ -39,16 +39,16 @@ def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tupl
     return result
 
 
-def fading(values: Floats, keep: float) -> Floats:
+def ewma(values: Floats, keep: float) -> Floats:
     """At each month, the average of the months so far, each worth `keep` of the next. NaN counts as 0."""
     result: Floats = np.nan_to_num(values) @ _decay(values.shape[-1], keep)
     return result
 
 
-def fading_mean(values: Floats, keep: float) -> Floats:
+def ewma_of_known(values: Floats, keep: float) -> Floats:
     """The same over the known months alone. NaN until there is one."""
-    known = fading(np.isfinite(values).astype(float), keep)
-    return fading(values, keep) / np.where(known > 0, known, np.nan)
+    known = ewma(np.isfinite(values).astype(float), keep)
+    return ewma(values, keep) / np.where(known > 0, known, np.nan)
 
 
 @lru_cache(maxsize=64)

@@ -55,9 +55,9 @@ class Model(BaseModel):
         return np.full((len(history), len(self.searched)), np.nan)
 
     @abstractmethod
-    def forecast(self, history: Panel, found: Floats, horizon: int) -> Forecast:
-        """Refit and forecast. `found` is from `search`; NaN for a series that was too short for it."""
+    def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
+        """Refit and forecast. The hyperparameters are from `search`; NaN for a series too short for it."""
 
-    def explain(self, history: Panel, found: Floats, row: int) -> dict[str, pd.DataFrame]:
+    def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         """One series' intermediate tables, by title."""
         return {}

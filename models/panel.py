@@ -3,7 +3,8 @@
 A month is an integer, counted from 1970-01 as NumPy and pandas do, so `month % 12 == 0` is January.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -58,6 +59,11 @@ class Panel:
     first_month: int
     prices: Floats
     signals: Signals
+    # The official index, for prices from any other source, on its own months. `until` cuts it too.
+    official: "Panel | None" = None
+    # The province and tier of each city that the table of cities knows.
+    provinces: Mapping[str, str] = field(default_factory=dict)
+    tiers: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.prices)
@@ -80,4 +86,5 @@ class Panel:
         months = max(origin - self.first_month + 1, 0)
         signals = replace(self.signals, values=self.signals.values[:, :months])
         begun = np.flatnonzero(np.isfinite(signals.values).any(axis=1))
-        return replace(self, prices=self.prices[:, :months], signals=signals.take(begun))
+        official = self.official.until(origin) if self.official else None
+        return replace(self, prices=self.prices[:, :months], signals=signals.take(begun), official=official)

@@ -9,21 +9,21 @@ from pydantic import ValidationError
 from models.model import Model, ModelError
 
 MODELS = {
-    "naive": "models.baselines:Naive",
-    "damped": "models.baselines:Damped",
-    "arima": "models.arima:Arima",
-    "gm11": "models.grey.models:Gm11",
-    "fgm": "models.grey.models:Fgm",
-    "mkfgm": "models.grey.models:Mkfgm",
-    "wmgm": "models.grey.models:Wmgm",
-    "svr": "models.svr:Svr",
-    "nusvr": "models.svr:NuSvr",
-    "bp": "models.bp:Bp",
-    "bp-adaboost": "models.bp:BpAdaboost",
-    "lstm": "models.lstm:Lstm",
-    "pso-lstm": "models.lstm:PsoLstm",
-    "pooled": "models.pooled:Pooled",
-    "recommended": "models.recommended:Recommended",
+    "naive": "models.methods.baselines:Naive",
+    "damped": "models.methods.baselines:Damped",
+    "arima": "models.methods.arima:Arima",
+    "gm11": "models.methods.grey.models:Gm11",
+    "fgm": "models.methods.grey.models:Fgm",
+    "mkfgm": "models.methods.grey.models:Mkfgm",
+    "wmgm": "models.methods.grey.models:Wmgm",
+    "svr": "models.methods.svr.model:Svr",
+    "nusvr": "models.methods.svr.model:NuSvr",
+    "bp": "models.methods.neural.bp:Bp",
+    "bp-adaboost": "models.methods.neural.bp:BpAdaboost",
+    "lstm": "models.methods.neural.lstm:Lstm",
+    "pso-lstm": "models.methods.neural.lstm:PsoLstm",
+    "pooled": "models.methods.pooled.model:Pooled",
+    "recommended": "models.methods.recommended:Recommended",
 }
 
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("flows", "ingest", "models", "storage")
+PACKAGES = ("fangjia", "flows", "ingest", "models", "storage")
 
 
 def run(*command, cwd):

@@ -7,10 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from sqlalchemy import Engine, text
 
-from flows.output import whole_file
 from flows.report.queries import NEWEST_RUN, stored_series
 from flows.report.series import describe_series
 from flows.settings import Settings, home
+from flows.steps.output import whole_file
 from ingest.errors import InputError
 from storage.database import reading
 

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from flows.report.queries import Rows
-from ingest.regions import pinyin
+from ingest.regions.names import pinyin
 
 MOST_PAST_FORECASTS = 12
 MOST_SIGNALS = 12

@@ -11,7 +11,7 @@ from ingest.files.cells import first, some
 from ingest.files.figures import Figures, Label
 from ingest.files.hints import Hints
 from ingest.files.units import Unit, unit_in
-from ingest.regions import is_chinese
+from ingest.regions.names import is_chinese
 
 # Averages of Chinese cities and districts lie well inside this range.
 _YUAN_PER_M2_RANGE = (300, 300_000)

@@ -8,7 +8,7 @@ from ingest.files.hints import Hints, Kind
 from ingest.files.places import labelled_place, place_in
 from ingest.files.signals import TRENDS_HEADER
 from ingest.files.words import is_price, market_in, measure_in, plain
-from ingest.regions import NATION, PROVINCES, known_place, split_region
+from ingest.regions.names import NATION, PROVINCES, known_place, split_region
 
 
 def infer_kind(figures: Figures, hints: Hints) -> Kind:

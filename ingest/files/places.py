@@ -8,7 +8,7 @@ from ingest.errors import InputError
 from ingest.files.cells import mostly, some
 from ingest.files.figures import Figures, Label
 from ingest.files.words import DESCRIPTION, WHOLE, plain
-from ingest.regions import (
+from ingest.regions.names import (
     NATION,
     PROVINCES,
     SMALLER_NAMESAKES,

@@ -14,7 +14,7 @@ from ingest.files.hints import Hints
 from ingest.files.places import labelled_place, place_in, settle_places
 from ingest.files.units import Unit
 from ingest.files.words import is_price, market_in, measure_in, plain
-from ingest.regions import Region, known_place, split_region
+from ingest.regions.names import Region, known_place, split_region
 
 KEY = ["city", "district", "market", "measure"]
 

@@ -21,7 +21,7 @@ from ingest.files.kinds import infer_kind
 from ingest.files.summary import summarise
 from ingest.files.table import take_apart
 from ingest.files.words import YEAR, market_in, without_brackets
-from ingest.regions import city_name, split_region
+from ingest.regions.names import city_name, split_region
 
 SeriesName = tuple[str, str, str]
 

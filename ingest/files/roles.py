@@ -10,7 +10,7 @@ from ingest.files.headers import Facet
 from ingest.files.numbers import is_number
 from ingest.files.table import Table
 from ingest.files.words import WHOLE, market_in, measure_in, plain
-from ingest.regions import PROVINCES, known_place
+from ingest.regions.names import PROVINCES, known_place
 
 PLACE_ROLES = ("city", "region", "district", "province", "country")
 SERIES_ROLES = (

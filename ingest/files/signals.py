@@ -10,7 +10,7 @@ from ingest.files.cells import mostly, some
 from ingest.files.figures import Figures, Label
 from ingest.files.hints import Hints, Kind
 from ingest.files.places import labelled_place, settle_places
-from ingest.regions import NATION, known_place
+from ingest.regions.names import NATION, known_place
 
 KEY = ["kind", "name", "region"]
 TRENDS_HEADER = re.compile(r"(.+?)[:：] ?[(（](.+)[)）]")

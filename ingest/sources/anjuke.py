@@ -8,10 +8,11 @@ from dataclasses import replace
 from pypinyin import lazy_pinyin
 
 from ingest.batch import Batch
-from ingest.regions import city_name
+from ingest.http.client import Client
+from ingest.http.pages import WrongReplyError, add_months, title_of
+from ingest.regions.names import city_name
 from ingest.sources.anjuke_page import Page, read_page, read_slugs
 from ingest.sources.cities import SURVEYED
-from ingest.sources.client import Client
 from ingest.sources.job import Job
 from ingest.sources.listings import (
     Place,
@@ -23,7 +24,6 @@ from ingest.sources.listings import (
     stalest_first,
     year_or_nothing,
 )
-from ingest.sources.pages import WrongReplyError, add_months, title_of
 
 REVISABLE_MONTHS = 3
 # The other surveyed cities go by their pinyin. The rest are looked up in the site's own list.

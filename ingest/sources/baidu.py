@@ -13,7 +13,9 @@ import pandas as pd
 
 from ingest.batch import SIGNAL_COLUMNS, Batch
 from ingest.errors import NotSetUpError, SourceError
-from ingest.regions import city_name
+from ingest.http.client import Client
+from ingest.http.pages import WrongReplyError
+from ingest.regions.names import city_name
 from ingest.sources.baidu_plan import LAG_DAYS, Call, Plan, unindexed_key
 from ingest.sources.baidu_reply import (
     BAD_REQUEST,
@@ -25,9 +27,7 @@ from ingest.sources.baidu_reply import (
     decode_indexes,
     refusal,
 )
-from ingest.sources.client import Client
 from ingest.sources.job import Job
-from ingest.sources.pages import WrongReplyError
 from ingest.sources.settings import CollectSettings
 
 SECRETS = {"Cookie": "FANGJIA_BAIDU_COOKIE", "Cipher-Text": "FANGJIA_BAIDU_CIPHER_TEXT"}

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from ingest.errors import SourceError
-from ingest.regions import NATION, city_name
+from ingest.http.pages import add_months, month_of
+from ingest.regions.names import NATION, city_name
 from ingest.sources.cities import SURVEYED
 from ingest.sources.job import Job
-from ingest.sources.pages import add_months, month_of
 
 FIRST_MONTH = "2011-01"
 # A day's figure appears some time on the next day.

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from ingest.http.pages import WrongReplyError
 from ingest.monthly import mean_of_days
-from ingest.sources.pages import WrongReplyError
 
 NO_DATA, NOT_LOGGED_IN, BLOCKED, BAD_REQUEST, FLAGGED = 1, 10000, 10001, 10002, 10018
 COPY_AGAIN = "copy FANGJIA_BAIDU_COOKIE and FANGJIA_BAIDU_CIPHER_TEXT from your browser again"

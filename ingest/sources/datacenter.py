@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ingest.sources.pages import WrongReplyError
+from ingest.http.pages import WrongReplyError
 
 PATH = "/api/data/v1/get"
 NO_ROWS = 9201

@@ -8,8 +8,9 @@ from functools import partial
 from bs4 import BeautifulSoup
 
 from ingest.batch import Batch
-from ingest.regions import city_name
-from ingest.sources.client import Client, MissingPageError
+from ingest.http.client import Client, MissingPageError
+from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
+from ingest.regions.names import city_name
 from ingest.sources.job import Job
 from ingest.sources.listings import (
     Place,
@@ -21,7 +22,6 @@ from ingest.sources.listings import (
     saved_place,
     stalest_first,
 )
-from ingest.sources.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
 
 CITY_IDS = {
     "北京": 1, "上海": 3, "天津": 4, "重庆": 6, "杭州": 37, "广州": 48, "深圳": 49, "佛山": 53,

@@ -7,9 +7,9 @@ from datetime import date
 from functools import cached_property
 
 from ingest.errors import SourceError
-from ingest.regions import city_name
-from ingest.sources.client import PageError
-from ingest.sources.pages import month_of
+from ingest.http.client import PageError
+from ingest.http.pages import month_of
+from ingest.regions.names import city_name
 from ingest.sources.settings import CollectSettings
 
 MOST_BAD_PAGES = 3

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ingest.batch import INDEX, PRICE_COLUMNS, Batch
 from ingest.errors import SourceError
-from ingest.regions import city_name
+from ingest.http.client import Client
+from ingest.http.pages import WrongReplyError, add_months, month_in, title_of
+from ingest.regions.names import city_name
 from ingest.sources import datacenter
-from ingest.sources.client import Client
 from ingest.sources.job import Job
 from ingest.sources.nbs_release import LIST_PATH, TITLE, Figures, Release, index_in, read_list, read_release
-from ingest.sources.pages import WrongReplyError, add_months, month_in, title_of
 from ingest.sources.settings import SourceName
 
 LAG_DAYS = 15

@@ -8,8 +8,8 @@ from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
 
-from ingest.regions import city_name
-from ingest.sources.pages import DAY, WrongReplyError, add_months, day_in, month_in, require_whole, soup_of
+from ingest.http.pages import DAY, WrongReplyError, add_months, day_in, month_in, require_whole, soup_of
+from ingest.regions.names import city_name
 
 LIST_PATH = "/sj/zxfb/"
 TITLE = re.compile(r"\d{4}年\d{1,2}月份?70个大中城市.{0,40}住宅销售价格变动情况")

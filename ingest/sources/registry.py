@@ -45,7 +45,7 @@ def read_saved(content: bytes, city: str | None) -> list[Batch] | None:
     if opening not in (b"<", b"{", b"[") or len(content) > LARGEST_SAVED_MB * 1e6:
         return None
     # Imported late, so that importing a table does not pay for the HTML libraries.
-    from ingest.sources.pages import cause_of, decode
+    from ingest.http.pages import cause_of, decode
 
     text = decode(content)
     for name, module in SOURCES.items():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flows.cli import main
+from fangjia.cli.app import main
 from tests.flows.commands import processes_of_this_home, use_stand_in
 from tests.standins.server import StandIn
 

@@ -1,6 +1,6 @@
-from flows.collecting import collect_source
 from flows.run import recorded_run
 from flows.settings import load_settings
+from flows.steps.collecting import collect_source
 from ingest.sources import gotohui
 from tests.flows.commands import query, value
 

@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
+from flows.alerts import notify
 from flows.settings import Settings, load_settings
-from flows.webhook import notify
 from tests.flows.commands import query, value
 from tests.shared_data import DATA, needs_shared
 
@@ -169,5 +169,5 @@ def test_chat_webhooks_get_their_own_shape_and_no_mention(webhook, kind, field):
 
 
 def test_commands_that_only_read_load_neither_prefect_nor_pandas():
-    code = "import sys, flows.cli, flows.show; print({'prefect', 'pandas'} & set(sys.modules))"
+    code = "import sys, fangjia.cli.app, fangjia.cli.show; print({'prefect', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

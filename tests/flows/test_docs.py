@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.main import get_command
 
-from flows.cli import app
-from flows.forecasting import chosen_models
+from fangjia.cli.app import app
 from flows.settings import load_settings, setting_names
+from flows.steps.forecasting import chosen_models
 from models.panel import Panel, Signals
 from tests.flows.commands import fangjia
 
@@ -59,7 +60,7 @@ def test_a_pages_commands_options_settings_and_links_exist(page, command, home):
 
 def test_every_command_and_setting_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    names = [each.name or each.callback.__name__ for each in app.registered_commands]
+    names = list(get_command(app).commands)
     assert [name for name in names if f"`{name}" not in (ROOT / "docs/commands.md").read_text()] == []
     settings = [name.removeprefix("collect.") for name in setting_names() if name != "schedule"]
     assert [name for name in settings if f"`{name}`" not in manual] == []

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 from sqlalchemy import inspect, text
 
-from flows import export as exporting
-from flows.export import export
+from flows.steps import export as exporting
+from flows.steps.export import export
 from ingest.errors import InputError
 from storage.database import open_database
 from tests.databases import postgres_database

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flows.overdue import collection_overdue, refit_overdue
-from flows.panels import load_panel
-from flows.quality import check_quality
 from flows.settings import Settings
+from flows.steps.overdue import collection_overdue, refit_overdue
+from flows.steps.panels import load_panel
+from flows.steps.quality import check_quality
 from storage.database import reading, writing
 from storage.runs import record_collection
 from tests.storage.helpers import TODAY, prices, query, signals, start_run, store, store_forecast

@@ -9,7 +9,7 @@ from flows.report import queries
 from flows.report.page import ASSETS, labels, write_report
 from flows.settings import Settings
 from ingest.errors import InputError
-from models.screening import FORMS, REASONS
+from models.preprocessing.screening import FORMS, REASONS
 from storage.database import open_database
 from tests.databases import postgres_database
 from tests.flows.stored import (

@@ -7,7 +7,7 @@ import sys
 import pytest
 from sqlalchemy import text
 
-from flows.show import FORECAST, NEWEST_PRICE, REASON, show
+from fangjia.cli.show import FORECAST, NEWEST_PRICE, REASON, show
 from ingest.errors import InputError
 from storage.database import open_database
 from tests.databases import postgres_database
@@ -119,7 +119,15 @@ def test_queries_go_by_key(engine, query):
 def test_the_command_loads_no_heavy_library(home):
     home.mkdir()
     fill_two_runs(new_database(home))
-    command = [sys.executable, "-X", "importtime", "-c", "from flows.cli import main; main()", "show", "成都"]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from fangjia.cli.app import main; main()",
+        "show",
+        "成都",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
 
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}

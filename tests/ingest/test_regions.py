@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ingest.errors import InputError
-from ingest.regions import city_name, district_name, find_region, split_region
+from ingest.regions.names import city_name, district_name, find_region, split_region
 
 KNOWN = [
     ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"),
@@ -88,7 +88,7 @@ def test_lists_the_choices_or_the_nearest(query, message):
 
 def test_plain_lookups_load_nothing_heavy():
     code = (
-        "import sys; from ingest.regions import find_region; find_region('chengdu', [('成都', '')]);"
+        "import sys; from ingest.regions.names import find_region; find_region('chengdu', [('成都', '')]);"
         "sys.exit(bool({'pandas', 'pypinyin'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

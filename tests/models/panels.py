@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.backtest import backtest
+from models.engine.backend import Backend
+from models.engine.backtest import backtest
+from models.evaluation.scores import leaderboard
 from models.registry import build
-from models.scores import leaderboard
-from models.workbench import Workbench
 from tests.models.series import panel_of
 from tests.models.signal_panels import persistent
 
@@ -26,8 +26,8 @@ def random_walks(series, months, seed=0, noise=0.0):
     return panel_of(*10_000 * np.exp(0.015 * steps.cumsum(axis=1) + noise * errors))
 
 
-def run(panel, origins, *names, workbench=None, horizon=12):
-    return backtest(panel, origins, build(names, {}), horizon, workbench or Workbench())
+def run(panel, origins, *names, backend=None, horizon=12):
+    return backtest(panel, origins, build(names, {}), horizon, backend or Backend())
 
 
 def board(panel, *names, back=(12, 18, 24, 30), horizon=12):

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 from statsmodels.tsa.arima.model import ARIMA
 
-from models.arima import Arima, fit_arma
+from models.methods.arima import Arima, fit_arma
 from tests.models.series import forecast_prices, panel_of, seasonal_prices, walk
 
 CHANGES = lfilter([1], [1, -0.7], np.random.default_rng(0).normal(0, 0.01, 119))

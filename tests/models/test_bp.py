@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.bp import Bp, BpAdaboost
-from models.bp_network import Network
+from models.methods.neural.bp import Bp, BpAdaboost
+from models.methods.neural.bp_network import Network
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market
 

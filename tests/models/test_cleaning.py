@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from models.cleaning import clean, findings
+from models.preprocessing.cleaning import clean, findings
 from tests.models.series import panel_of, walk
 
 CALM = walk(40, noise=0.005)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from models.backtest import backtest
+from models.engine.backend import Backend
+from models.engine.backtest import backtest
 from models.registry import MODELS, build
-from models.workbench import Workbench
 from tests.models.series import panel_of
 from tests.models.signal_panels import market, planted, with_signals
 
@@ -73,7 +73,7 @@ def model_of(name):
 
 
 def run(name, panel, origin=PANEL.last_month):
-    return backtest(panel, [origin], {name: model_of(name)}, HORIZON, Workbench())
+    return backtest(panel, [origin], {name: model_of(name)}, HORIZON, Backend())
 
 
 def numbers(name, panel):

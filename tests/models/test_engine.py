@@ -9,13 +9,13 @@ import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from models import points
-from models.backtest import backtest
+from models.engine import points
+from models.engine.backend import Backend
+from models.engine.backtest import backtest
+from models.engine.outlook import explain, outlook
 from models.model import Forecast, Model, ModelError
-from models.outlook import explain, outlook
 from models.panel import month_number
 from models.registry import build
-from models.workbench import Workbench
 from tests.models.panels import cycles, run
 from tests.models.series import panel_of, walk
 from tests.models.signal_panels import with_signals
@@ -60,7 +60,7 @@ class Recorder:
 
 def refitted(cache, panel, *specs):
     recorder = Recorder()
-    result = outlook(panel, build(specs or NAMES, {}), 12, Workbench(cache, recorder))
+    result = outlook(panel, build(specs or NAMES, {}), 12, Backend(cache, recorder))
     return recorder.origins, result
 
 
@@ -74,7 +74,7 @@ def last_months_cache():
 def test_next_months_run_fits_the_new_month_only_and_matches_a_cold_one(last_months_cache):
     origins, warm = refitted(dict(last_months_cache), PANEL)
     assert origins == {LAST}
-    cold = outlook(PANEL, build(NAMES, {}), 12, Workbench())
+    cold = outlook(PANEL, build(NAMES, {}), 12, Backend())
     for name, table in vars(cold).items():
         assert_frame_equal(getattr(warm, name), table, check_exact=True)
 
@@ -110,7 +110,7 @@ def test_signals_refit_only_the_models_that_use_them(last_months_cache):
 def test_an_origin_depends_on_neither_other_origins_nor_batches_nor_workers(monkeypatch):
     alone = run(PANEL, [LAST - 7], *NAMES).forecasts
     monkeypatch.setattr(points, "BATCH", 2)
-    several = run(PANEL, [LAST, LAST - 7, LAST - 20], *NAMES, workbench=Workbench(map=Recorder())).forecasts
+    several = run(PANEL, [LAST, LAST - 7, LAST - 20], *NAMES, backend=Backend(map=Recorder())).forecasts
     assert_frame_equal(several[several.origin == LAST - 7].reset_index(drop=True), alone, check_exact=True)
 
 
@@ -135,13 +135,13 @@ def test_the_longest_horizon_works_and_a_longer_one_is_refused():
 )
 def test_a_search_sees_up_to_the_december_of_the_year_before(origin, december):
     origin = month_number(origin)
-    forecasts = backtest(PANEL, [origin], {"calendar": Calendar()}, 1, Workbench()).forecasts
+    forecasts = backtest(PANEL, [origin], {"calendar": Calendar()}, 1, Backend()).forecasts
     seen = 1000 * np.log(forecasts.forecast / PANEL.prices[:, origin - PANEL.first_month])
     assert_allclose(seen, month_number(december))
 
 
 def test_each_failure_is_recorded_and_the_other_series_finish():
-    result = backtest(PANEL, [LAST], {"faulty": Faulty()}, 12, Workbench())
+    result = backtest(PANEL, [LAST], {"faulty": Faulty()}, 12, Backend())
     assert set(result.forecasts.series) == {0, 4}
     assert set(result.outcomes.status) == {"failed"}
     assert dict(zip(result.outcomes.series, result.outcomes.reason, strict=True)) == {
@@ -167,12 +167,12 @@ RAGGED = panel_of(walk(30), np.r_[walk(26, seed=1), [np.nan] * 4], [7000.0], [np
 
 def test_the_monthly_run_forecasts_each_series_from_its_own_last_month_as_a_backtest_would():
     models = build(["mkfgm", "recommended"], {})
-    result = outlook(RAGGED, models, 12, Workbench())
+    result = outlook(RAGGED, models, 12, Backend())
     ends = result.forecasts.query("model == 'recommended'").groupby("series").origin.max() - RAGGED.last_month
     assert ends.to_dict() == {0: 0, 1: -4, 2: 0, 4: 0}
     skipped = result.outcomes[["series", "model"]].to_numpy().tolist()
     assert sorted(skipped) == [[2, "mkfgm"], [3, "mkfgm"], [3, "recommended"]]
-    past = backtest(RAGGED, [RAGGED.last_month - 4], models, 12, Workbench()).forecasts
+    past = backtest(RAGGED, [RAGGED.last_month - 4], models, 12, Backend()).forecasts
     assert_frame_equal(
         *(table[table.series == 1].reset_index(drop=True) for table in (result.forecasts, past))
     )
@@ -180,19 +180,19 @@ def test_the_monthly_run_forecasts_each_series_from_its_own_last_month_as_a_back
 
 def test_the_monthly_run_scores_the_last_24_origins():
     panel = panel_of(100 * np.exp(0.01 * np.arange(40)))
-    scores = outlook(panel, build(["naive"], {}), 12, Workbench()).scores
+    scores = outlook(panel, build(["naive"], {}), 12, Backend()).scores
     assert scores.origins.tolist() == list(range(24, 12, -1))
     assert_allclose(scores[["error", "naive_error"]].T, [np.arange(1, 13)] * 2)
 
 
 def test_found_parameters_are_reported_and_explained():
-    parameters = outlook(PANEL, {"calendar": Calendar()}, 12, Workbench()).parameters
+    parameters = outlook(PANEL, {"calendar": Calendar()}, 12, Backend()).parameters
     assert parameters.to_numpy().tolist() == [
         [row, "calendar", "month", month_number("2012-12")] for row in range(5)
     ]
-    assert explain(PANEL, 3, Calendar(), Workbench())["Search"].value.item() == month_number("2012-12")
+    assert explain(PANEL, 3, Calendar(), Backend())["Search"].value.item() == month_number("2012-12")
 
 
 def test_explain_says_why_there_is_no_forecast():
-    tables = explain(RAGGED, 2, build(["damped"], {})["damped"], Workbench())
+    tables = explain(RAGGED, 2, build(["damped"], {})["damped"], Backend())
     assert tables["No forecast"].reason.item() == "too short: 1 of the 2 months needed"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from models.bp import Bp, BpAdaboost
-from models.examples import examples
-from models.svr import NuSvr, Svr
+from models.methods.neural.bp import Bp, BpAdaboost
+from models.methods.svr.model import NuSvr, Svr
+from models.preprocessing.training_set import examples
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market, planted, with_signals
 

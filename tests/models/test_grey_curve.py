@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from models.grey import checks
-from models.grey.curve import accumulate, fit_curve, relative_errors, weights
+from models.methods.grey import checks
+from models.methods.grey.curve import accumulate, fit_curve, relative_errors, weights
 from tests.models.grey_series import CHENGDU, CHENGDU_LATER, LIANZIYA, SHANGHAI, mape
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from models.grey import markov
-from models.grey.checks import markov_test
+from models.methods.grey import markov
+from models.methods.grey.checks import markov_test
 from tests.models.grey_series import SHANGHAI
 
 FORUM = np.array([1, 2, 1, 1, 3, 4, 4, 1, 2, 4, 1, 4, 3, 4, 4, 4, 3, 1, 3, 2, 3, 3, 3, 4, 2, 2, 3]) - 1

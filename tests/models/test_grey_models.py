@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ValidationError
 
-from models.grey.curve import fit_error
-from models.grey.models import Fgm, Gm11, Mkfgm, Wmgm
+from models.methods.grey.curve import fit_error
+from models.methods.grey.models import Fgm, Gm11, Mkfgm, Wmgm
 from tests.models.grey_series import CHENGDU, CHENGDU_LATER, LIANZIYA, SHANGHAI, mape
 from tests.models.series import forecast_prices, panel_of, walk
 

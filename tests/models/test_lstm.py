@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from models.lstm import Lstm, PsoLstm, validation_size
+from models.methods.neural.lstm import Lstm, PsoLstm, validation_size
 from tests.models.series import forecast_prices, panel_of, walk
 
 needs_jax = pytest.mark.skipif(not find_spec("jax"), reason="the neural extra is not installed")
@@ -14,7 +14,9 @@ CYCLE = 100 * np.exp(0.03 * np.sin(2 * np.pi * np.arange(72) / 7))
 
 
 def test_without_the_extra_the_model_loads_and_says_how_to_install_it():
-    script = "import sys; sys.modules['jax'] = None; from models.lstm import PsoLstm; PsoLstm().check()"
+    script = (
+        "import sys; sys.modules['jax'] = None; import models.methods.neural.lstm as m; m.PsoLstm().check()"
+    )
     stderr = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "ModelError: The LSTM models need the neural extra" in stderr
 
@@ -28,7 +30,7 @@ def test_a_cycle_is_learned_and_fed_forward(settings):
 
 @needs_jax
 def test_padding_units_stay_silent_and_held_out_samples_teach_nothing():
-    from models.lstm_network import first_weights, predict, train
+    from models.methods.neural.lstm_network import first_weights, predict, train
 
     samples = Lstm().samples(np.log(walk(60)))
     weights, errors = train(first_weights(5, 0), samples, 10, 20, 0.01, "tanh", 114)
@@ -41,7 +43,7 @@ def test_padding_units_stay_silent_and_held_out_samples_teach_nothing():
 
 @needs_jax
 def test_the_tuned_recipe_earns_its_error_and_beats_the_untuned_one():
-    from models.lstm_network import first_weights, train
+    from models.methods.neural.lstm_network import first_weights, train
 
     samples = Lstm().samples(np.log(CYCLE))
 
@@ -56,7 +58,7 @@ def test_the_tuned_recipe_earns_its_error_and_beats_the_untuned_one():
 
 @needs_jax
 def test_histories_of_any_length_share_one_compilation():
-    from models.lstm_network import _train
+    from models.methods.neural.lstm_network import _train
 
     forecast_prices(Lstm(), panel_of(walk(30)))
     compiled = _train._cache_size()

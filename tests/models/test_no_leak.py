@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from pandas.testing import assert_frame_equal
 
-from models.backtest import backtest
-from models.workbench import Workbench
+from models.engine.backend import Backend
+from models.engine.backtest import backtest
 from tests.models import test_contract as contract
 from tests.models.panels import cycles
 from tests.models.signal_panels import planted, with_signals
@@ -41,7 +41,7 @@ def test_changing_or_removing_what_follows_an_origin_changes_nothing(name):
         replace(panel.take(slice(3)), prices=panel.prices[:3, :SEEN]), panel.signals.values[0, :SEEN]
     )
     first, *others = (
-        backtest(version, [origin], {name: contract.model_of(name)}, 12, Workbench()).forecasts
+        backtest(version, [origin], {name: contract.model_of(name)}, 12, Backend()).forecasts
         for version in (panel, changed, removed)
     )
     assert set(first.series) == {0, 1, 2}

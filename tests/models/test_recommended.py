@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from models.outlook import explain, outlook
-from models.pooled import Pooled
-from models.recommended import Recommended
-from models.workbench import Workbench
+from models.engine.backend import Backend
+from models.engine.outlook import explain, outlook
+from models.methods.pooled.model import Pooled
+from models.methods.recommended import Recommended
 from tests.models.panels import board, cycles, from_changes, random_walks, run
 from tests.models.series import forecast_prices, panel_of, seasonal_prices
 from tests.models.signal_panels import persistent, planted, with_signals
@@ -94,12 +94,12 @@ def test_explain_shows_weights_and_parts_that_add_up_to_the_forecast():
     changes = {
         name: rows.to_numpy() / panel.prices[2, -1] for name, rows in forecasts.groupby("model").forecast
     }
-    weights, members = explain(panel, 2, Recommended(), Workbench()).values()
+    weights, members = explain(panel, 2, Recommended(), Backend()).values()
     assert weights.weight.sum() == pytest.approx(1)
     assert_allclose(
         np.log1p(members[weights.member] / 100) @ weights.weight.to_numpy(), np.log(changes["recommended"])
     )
-    (parts,) = explain(panel, 2, Pooled(), Workbench()).values()
+    (parts,) = explain(panel, 2, Pooled(), Backend()).values()
     assert parts["12 ahead"].sum() == pytest.approx(100 * np.log(changes["pooled"][-1]))
 
 
@@ -127,9 +127,9 @@ def test_a_hundred_random_walks_cost_under_one_percent_and_a_leading_signal_clea
 
 def test_the_evidence_credits_signals_only_where_they_helped():
     panel = with_signals(PRICES, [*LEADING[:3], *NOISE[3:6]], PRICES.city)
-    workbench = Workbench()
-    result = outlook(panel, {"recommended": Recommended()}, 12, workbench)
-    shown = explain(panel, 1, Recommended(), workbench)["Signals, added to the blend"]
+    backend = Backend()
+    result = outlook(panel, {"recommended": Recommended()}, 12, backend)
+    shown = explain(panel, 1, Recommended(), backend)["Signals, added to the blend"]
     assert shown.error_with.item() == result.signal_evidence.error_with[1]
     helped, unhelped = result.signal_evidence[:3], result.signal_evidence[3:]
     assert (helped.error_with < helped.error_without).all()

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.backtest import Backtest
-from models.scores import leaderboard
+from models.engine.backtest import Backtest
+from models.evaluation.scores import leaderboard
 from tests.models.panels import run
 from tests.models.series import panel_of
 

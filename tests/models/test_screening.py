@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from models.panel import NATIONAL
-from models.screening import CHANGE, LEVEL, Rule, screen
+from models.preprocessing.screening import CHANGE, LEVEL, Rule, screen
 from tests.models.real_signals import beijing_with_unrelated_keywords, guangzhou_with_keywords
 from tests.models.series import panel_of
 from tests.models.signal_panels import market, persistent, planted, with_signals

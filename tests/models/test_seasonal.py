@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from models.arima import Arima
+from models.methods.arima import Arima
 from models.model import ModelError
-from models.seasonal import is_seasonal, seasonal_part, x13_folder
+from models.preprocessing.seasonal import is_seasonal, seasonal_part, x13_folder
 from tests.models.series import forecast_prices, panel_of, seasonal_prices, walk
 
 

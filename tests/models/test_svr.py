@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.svm import SVR, NuSVR
 
-from models.examples import examples
+from models.methods.svr.model import NuSvr, Svr
+from models.methods.svr.solver import Problem
 from models.model import ModelError
+from models.preprocessing.training_set import examples
 from models.registry import build
-from models.svr import NuSvr, Svr
-from models.svr_solver import Problem
 from models.tuners.registry import TUNERS
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market

@@ -8,7 +8,7 @@ from itertools import repeat
 import pytest
 
 from ingest.errors import SourceError
-from ingest.sources.client import Client
+from ingest.http.client import Client
 from tests.standins.replies import Answer
 
 
@@ -96,7 +96,7 @@ def test_one_silent_site_does_not_hold_up_another(site, monkeypatch):
 
 
 def test_a_dripping_reply_is_given_up(site, monkeypatch):
-    monkeypatch.setattr("ingest.sources.transport.TIMEOUTS_PER_REPLY", 0.02)
+    monkeypatch.setattr("ingest.http.transport.TIMEOUTS_PER_REPLY", 0.02)
 
     def drip():
         while not site.closing.wait(0.01):

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.errors import InputError
+from ingest.http.nuxt import read_state
 from ingest.sources.listings import Place
-from ingest.sources.nuxt import read_state
 from ingest.sources.registry import read_saved
 from tests.ingest.sources.visits import Store, after, prices_of, replacing, saved
 from tests.standins import listing_sites, official

@@ -1,0 +1,53 @@
+"""Commands that bring files in and take them back."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fangjia.cli import options as opt
+from fangjia.cli.terminal import say
+from flows.settings import load_settings
+from ingest.files.hints import Kind
+
+commands = typer.Typer()
+
+
+@commands.command("import")
+def import_(
+    files: Annotated[list[Path], Argument(help="CSV, TSV, xlsx or xls tables, or pages saved from a site.")],
+    kind: Annotated[Kind | None, Option(help="What the figures are, if the file does not show it.")] = None,
+    source: Annotated[str | None, Option(help="Their publisher. [default: file]")] = None,
+    city: opt.City = None,
+    market: opt.Market = None,
+    sheet: opt.Sheet = None,
+    column: opt.Column = None,
+    name: Annotated[str | None, Option(help="The name of a file's only signal.")] = None,
+    unit: opt.Unit = None,
+    measure: opt.Measure = None,
+    date_order: opt.DateOrder = None,
+    decimal: opt.Decimal = None,
+    frequency: opt.Frequency = None,
+    duplicates: opt.Duplicates = None,
+    lag_days: opt.LagDays = None,
+    revise: Annotated[bool, Option("--revise", help="Store changed values as revisions.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what was understood, and store nothing.")] = False,
+) -> None:
+    """Store tables, or pages saved from a known site."""
+    hints = opt.hints_from(locals())
+    from flows.steps.importing import import_files
+
+    for line in import_files(load_settings(), files, hints, revise, dry_run):
+        say(line)
+
+
+@commands.command()
+def withdraw(
+    number: Annotated[int, Argument(help="The import's number, as `status` lists it.", max=2**31 - 1)],
+) -> None:
+    """Take back a mistaken import."""
+    from flows.steps.importing import withdraw_import
+
+    removed = withdraw_import(load_settings(), number)
+    say(f"Withdrew import {number} and its {removed:,} figures. Next: `fangjia forecast`.")

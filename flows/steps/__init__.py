@@ -1,0 +1,1 @@
+"""Plain functions that join ingest, storage and models. No Prefect, no printing."""

@@ -1,0 +1,1 @@
+"""Polite, bounded visits to a site, and reading its replies."""

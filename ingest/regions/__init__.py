@@ -1,0 +1,1 @@
+"""Cities and districts: their names and what is known of them."""

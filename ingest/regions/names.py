@@ -1,0 +1,199 @@
+"""One spelling for each city and district, and finding the region that a user means."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from functools import cache
+from importlib.resources import files
+
+from ingest.errors import InputError
+
+Region = tuple[str, str]
+
+NATION = "全国"
+# 吉林 alone is the city, so the province keeps its suffix.
+PROVINCES = {
+    "河北": "hebei", "山西": "shanxi", "内蒙古": "innermongolia",
+    "辽宁": "liaoning", "吉林省": "jilinprovince",
+    "黑龙江": "heilongjiang", "江苏": "jiangsu", "浙江": "zhejiang", "安徽": "anhui", "福建": "fujian",
+    "江西": "jiangxi", "山东": "shandong", "河南": "henan", "湖北": "hubei", "湖南": "hunan",
+    "广东": "guangdong", "广西": "guangxi", "海南": "hainan", "四川": "sichuan", "贵州": "guizhou",
+    "云南": "yunnan", "西藏": "tibet", "陕西": "shaanxi", "甘肃": "gansu", "青海": "qinghai",
+    "宁夏": "ningxia", "新疆": "xinjiang", "台湾": "taiwan",
+}  # fmt: skip
+# Spellings that stand for a large city and a much smaller one. The large one is meant.
+SMALLER_NAMESAKES = {"suzhou": "宿州", "fuzhou": "抚州"}
+
+_OTHER_NAMES = {"中国": NATION, "china": NATION, "海南藏族自治州": "海南州", "海南州": "海南州"}
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_CITY_SUFFIX = re.compile(r"(?<=..)(?:市|省|地区|盟)$")
+_DISTRICT_SUFFIX = re.compile(r"(?<=..)(?:新区|区|县|市)$")
+# Here the last character is part of a word, not a suffix.
+_WHOLE_WORD = re.compile(r"(?:(?:开发|园|林|实验|试验|示范|风景|管理|保税|族|地|高新)区|自治县)$")
+_ENGLISH_SUFFIX = re.compile(r"\s+(?:city|shi|province|district|qu|county)$", re.IGNORECASE)
+
+
+def tidy(text: str) -> str:
+    """A name without stray spaces and, if it is Chinese, without full-width forms or invisible marks."""
+    if not is_chinese(text):
+        return " ".join(unicodedata.normalize("NFC", text).split())
+    visible = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    return "".join("".join(visible).split())
+
+
+def is_chinese(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
+def latin_key(text: str) -> str:
+    """What `Xi'an`, `xi an` and `XIAN City` have in common."""
+    return re.sub(r"[\s'’\-/·,_]", "", _ENGLISH_SUFFIX.sub("", text)).casefold()
+
+
+def known_place(text: str) -> str | None:
+    """The city, the province or 全国 that a text names, if it is one that we know."""
+    name, places = tidy(text), _places()
+    if found := places.get(name.casefold().replace(" ", "")) or places.get(latin_key(name)):
+        return found
+    if name.endswith(("自治州", "自治区", "自治县", "特别行政区")):
+        return next((places[name[:n]] for n in range(len(name), 1, -1) if name[:n] in places), None)
+    return places.get(_CITY_SUFFIX.sub("", name)) or places.get(name.removesuffix("州"))
+
+
+def city_name(text: str) -> str:
+    """北 京, 北京市 and Beijing are 北京. Names from outside China pass through."""
+    name = tidy(text)
+    return known_place(name) or (
+        name if name.endswith(("线城市", "中城市", "点城市", "个城市")) else _CITY_SUFFIX.sub("", name)
+    )
+
+
+def district_name(text: str) -> str:
+    """朝阳区 is 朝阳. A county named after its city, such as 承德县, keeps its suffix."""
+    name = tidy(text)
+    stem = _DISTRICT_SUFFIX.sub("", name)
+    if name == "高新":
+        return "高新区"
+    if _WHOLE_WORD.search(name) or (name.endswith("县") and stem in _places()):
+        return name
+    return stem
+
+
+def split_region(text: str) -> Region | None:
+    """The city and district in 北京市朝阳区, 北京/朝阳 or 广东省深圳市, if it starts with a known place."""
+    name = tidy(text)
+    if place := known_place(name):
+        return place, ""
+    for cut in range(len(name) - 1, 1, -1):
+        rest = name[cut:].lstrip("/-·,_:")
+        if len(rest) > 1 and _HAN.match(rest) and (place := known_place(name[:cut])):
+            return split_region(rest) if place in PROVINCES or place == NATION else (place, rest)
+    return None
+
+
+def find_region(query: str, known: Collection[Region]) -> Region:
+    """The one region that a query names: 成都, chengdu, 北京朝阳, "beijing chaoyang", 北京/朝阳区."""
+    regions = sorted(set(known))
+    matches = _by_name(tidy(query), regions) or _by_sound(latin_key(tidy(query)), regions)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        choices = ", ".join(map(_label, matches))
+        raise InputError(f"{query} could be any of these: {choices}. Name one of them.")
+    nearest = _nearest(query, regions)
+    advice = f" The nearest are: {', '.join(nearest)}." if nearest else ""
+    raise InputError(f"No stored region is called {query}.{advice}")
+
+
+def with_cities(regions: Collection[Region]) -> set[Region]:
+    """The regions and their cities, so that a city can be named when only its districts have prices."""
+    return {*regions, *((city, "") for city, _ in regions)}
+
+
+def _by_name(name: str, regions: list[Region]) -> list[Region]:
+    if exact := [r for r in regions if name == f"{r[0]}/{r[1]}"]:
+        return exact
+    as_city = city_name(name)
+    cities = [r for r in regions if not r[1] and r[0] == name] or [
+        r for r in regions if not r[1] and r[0] == as_city
+    ]
+    if cities and name != as_city:
+        if _HAN.search(name):
+            return cities
+        name = as_city
+    # A district that bears its own city's name does not make that city ambiguous.
+    others = [r for r in regions if r[1] and (r[0], "") not in cities]
+    alone = _districts(name, others)
+    if cities or alone:
+        return cities + alone
+    for cut in range(len(name) - 1, 0, -1):
+        city = city_name(name[:cut].rstrip("/-·,_ "))
+        if inside := _districts(name[cut:].lstrip("/-·,_ "), [r for r in others if r[0] == city]):
+            return inside
+    return [r for r in others if r[0] == as_city]
+
+
+def _districts(name: str, regions: list[Region]) -> list[Region]:
+    stem = district_name(name)
+    exact = [r for r in regions if r[1] == name] if stem != name else []
+    return (
+        exact or [r for r in regions if r[1] == stem] or [r for r in regions if district_name(r[1]) == stem]
+    )
+
+
+def _by_sound(key: str, regions: list[Region]) -> list[Region]:
+    if _HAN.search(key):
+        return []
+    return [region for region in regions if key in _sounds(region)]
+
+
+def _sounds(region: Region) -> list[str]:
+    city, district = map(pinyin, region)
+    return [city + district, district] if district else [city]
+
+
+@cache
+def pinyin(name: str) -> str:
+    if not _HAN.search(name):
+        return latin_key(name)
+    if listed := next((names[1] for names in _cities() if names[0] == name and len(names) > 1), None):
+        return listed
+    from pypinyin import lazy_pinyin  # slow to load, and rarely needed
+
+    return "".join(lazy_pinyin(name))
+
+
+def _nearest(query: str, regions: list[Region]) -> list[str]:
+    spellings: dict[str, list[Region]] = {}
+    for region in regions:
+        for spelling in {"".join(region), region[1], *_sounds(region)} - {""}:
+            spellings.setdefault(spelling, []).append(region)
+    close = [
+        *difflib.get_close_matches(pinyin(city_name(query)), spellings, n=3, cutoff=0.7),
+        *difflib.get_close_matches(tidy(query), spellings, n=3, cutoff=0.5),
+    ]
+    return list(dict.fromkeys(_label(region) for spelling in close for region in spellings[spelling]))[:5]
+
+
+def _label(region: Region) -> str:
+    city, district = region
+    if district:
+        return f"{city}/{district}"
+    # With its suffix, a city cannot be taken for a district of the same name.
+    return f"{city}市" if any(names[0] == city for names in _cities()) else city
+
+
+@cache
+def _cities() -> list[list[str]]:
+    lines = files("ingest.regions").joinpath("cities.txt").read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith("#")]
+
+
+@cache
+def _places() -> dict[str, str]:
+    uses = Counter(name for names in _cities() for name in names)
+    cities = {name: names[0] for names in _cities() for name in names if uses[name] == 1}
+    provinces = {name: province for province, english in PROVINCES.items() for name in (province, english)}
+    return {NATION: NATION, **_OTHER_NAMES, **provinces, **cities}

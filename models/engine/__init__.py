@@ -1,0 +1,1 @@
+"""Runs any model at any origins, seeing nothing past them."""

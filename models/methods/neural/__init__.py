@@ -1,0 +1,1 @@
+"""Neural networks: back-propagation and LSTM."""

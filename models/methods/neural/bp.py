@@ -1,0 +1,110 @@
+"""A back-propagation network, alone or boosted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from models.methods.neural.bp_network import Network
+from models.model import Forecast
+from models.panel import Floats, Panel
+from models.preprocessing.training_set import Examples, Learner, examples
+
+HEADROOM = 1.25  # the output's range over the targets', since a logistic unit never reaches its ends
+MISS_GAIN = 1.1
+
+
+@dataclass(frozen=True)
+class Committee:
+    """Each series' networks: `weights` is series by network by weight, and `says` sum to 1."""
+
+    network: Network
+    weights: Floats
+    says: Floats
+    middle: Floats
+    span: Floats
+
+    def predict(self, inputs: Floats) -> Floats:
+        each = self.network.outputs(self.weights, inputs[:, None, None])[..., 0]
+        shares: Floats = np.vecdot(each, self.says)
+        return self.middle + (shares - 0.5) * self.span
+
+
+class Bp(Learner):
+    """One network."""
+
+    hidden: int = Field(3, ge=1, le=50, description="Tanh units.")
+    epochs: int = Field(30, ge=1, le=10_000, description="The most Levenberg-Marquardt steps.")
+    rate: float = Field(1.0, gt=0, le=100, description="The first step's bound, over the weights' length.")
+    goal: float = Field(0.0, ge=0, description="Stop at this mean squared error of the 0-to-1 output.")
+    decay: float = Field(0.2, ge=0, le=1000, description="The penalty on the squared weights.")
+    tolerance: float = Field(1e-3, ge=0, lt=1, description="Stop when a step gains less than this share.")
+
+    @property
+    def network(self) -> Network:
+        return Network(
+            self.hidden, self.mirrored, self.epochs, self.rate, self.goal, self.decay, self.tolerance
+        )
+
+    def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
+        taught = examples(history, self, horizon)
+        return Forecast(taught.roll(self._fit(taught, history).predict))
+
+    def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
+        alone = history.take(np.array([row]))
+        taught = examples(alone, self)
+        committee = self._fit(taught, alone)
+        inputs, targets = taught.of(0)
+        fits = committee.middle + (self.network.outputs(committee.weights[0], inputs) - 0.5) * committee.span
+        networks = {
+            "network": np.arange(len(fits)) + 1,
+            "MSE": np.square(fits - targets).mean(axis=1),
+            "say": committee.says[0],
+        }
+        return {
+            "Networks": pd.DataFrame(networks),
+            "Scaled inputs and fit": taught.table(history.last_month, committee.predict),
+        }
+
+    def _fit(self, taught: Examples, history: Panel) -> Committee:
+        low, high = taught.limits
+        middle, span = (low + high) / 2, HEADROOM * (high - low)
+        # What the whole of the output's range stands for: percent of the price, or its own points.
+        points = span * taught.unit * (100 if self.target == "change" else history.prices[:, -1])
+        weights, says = [], []
+        for row in range(len(history)):
+            inputs, targets = taught.of(row)
+            shares = 0.5 + (targets - middle[row]) / (span[row] or 1)
+            used = len(taught.names[row])
+            networks, its_says = self._train(inputs[:, :used], shares, points[row])
+            empty_slots = np.full((inputs.shape[1] - used) * self.hidden, used * self.hidden)
+            weights.append(np.insert(networks, empty_slots, 0, axis=1))
+            says.append(its_says)
+        return Committee(self.network, np.array(weights), np.array(says), middle, span)
+
+    def _train(self, inputs: Floats, targets: Floats, points: float) -> tuple[Floats, Floats]:
+        """One series' networks, and the say of each."""
+        weights = self.network.train(inputs, targets, np.ones(len(targets)), np.random.default_rng(self.seed))
+        return weights[None], np.ones(1)
+
+
+class BpAdaboost(Bp):
+    """Networks in turn, each heeding more the examples that those before it missed."""
+
+    networks: int = Field(20, ge=1, le=200, description="Rounds of boosting.")
+    miss: float = Field(1.0, gt=0, description="A miss exceeds this many of the network's mean errors.")
+    miss_points: float | None = Field(None, gt=0, description="A fixed threshold in place of `miss`.")
+
+    def _train(self, inputs: Floats, targets: Floats, points: float) -> tuple[Floats, Floats]:
+        random = np.random.default_rng(self.seed)
+        importance = np.ones(len(targets))
+        networks, says = [], []
+        for _ in range(self.networks):
+            networks.append(self.network.train(inputs, targets, importance, random))
+            errors = points * np.abs(self.network.outputs(networks[-1], inputs) - targets)
+            missed = errors > (self.miss_points or self.miss * errors.mean())
+            says.append(0.5 / np.exp((importance * missed).mean()))
+            importance = np.where(missed, MISS_GAIN * importance, importance)
+            importance /= importance.mean()
+        return np.array(networks), np.array(says) / sum(says)

@@ -1,0 +1,166 @@
+"""Support vector regression, with C and gamma searched on time-ordered folds."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from models.methods.svr.solver import Kernel, Machine, Problem
+from models.model import Forecast
+from models.panel import Floats, Ints, Panel
+from models.preprocessing.training_set import Examples, Learner, examples
+from models.tuners.registry import TunerName, minimise
+
+# Candidates snap to steps of about 1% in C and gamma, so a converged swarm repeats itself for free.
+STEPS_A_DECADE = 200
+FEWEST_EXAMPLES = 24  # to tune on
+LARGE_PANEL = 12  # series; past this they share searches
+GROUPS, DELEGATES = 3, 8
+
+
+class SupportVectors(Learner):
+    searched: ClassVar[tuple[str, ...]] = ("C", "gamma")
+
+    kernel: Kernel = "rbf"
+    degree: int = Field(3, ge=1, le=5, description="Of the polynomial kernel.")
+    coef0: float = Field(1.0, ge=-10, le=10, description="The polynomial and sigmoid kernels' constant.")
+    tuner: TunerName | Literal["none"] = "ssa"
+    c: float = Field(1.0, gt=0, le=1e6, description="C where there is no search.")
+    gamma: float = Field(0.1, gt=0, le=1e6, description="Gamma where there is no search.")
+    c_min: float = Field(0.1, gt=0, le=1e6)
+    c_max: float = Field(3.0, gt=0, le=1e6)
+    gamma_min: float = Field(0.01, gt=0, le=1e6)
+    gamma_max: float = Field(0.3, gt=0, le=1e6)
+    folds: int = Field(3, ge=1, le=10)
+    population: int = Field(10, ge=2, le=1000)
+    rounds: int = Field(10, ge=0, le=10_000)
+    goal: float | None = Field(None, ge=0, description="Stop searching at this mean squared error.")
+    share: bool = Field(True, description="In a large panel, like series share one search.")
+
+    @model_validator(mode="after")
+    def _bounds_in_order(self) -> Self:
+        if self.c_min > self.c_max or self.gamma_min > self.gamma_max:
+            raise ValueError("c_min and gamma_min must not exceed c_max and gamma_max")
+        return self
+
+    @abstractmethod
+    def machine(self) -> Machine: ...
+
+    def search(self, history: Panel) -> Floats:
+        hyperparameters = super().search(history)
+        if self.tuner == "none":
+            return hyperparameters
+        for members, delegates in self._groups(history):
+            sample = examples(history.take(delegates), self)
+            problems = [Problem(self.machine(), *sample.of(row)) for row in range(len(delegates))]
+            hyperparameters[members] = self.tune(problems)
+        return hyperparameters
+
+    def tune(self, problems: Sequence[Problem]) -> Floats:
+        """The C and gamma with the lowest mean loss on the problems' folds."""
+        assert self.tuner != "none"
+        gammas = (self.gamma,) * 2 if self.kernel == "linear" else (self.gamma_min, self.gamma_max)
+        low, high = np.log10([(self.c_min, self.c_max), gammas]).T
+        # Sparrows drift toward 0 and fly along the diagonal. So positions are decades from the middle of the
+        # box, with gamma reversed: the loss has a valley along which C rises as gamma falls.
+        middle, reach = (low + high) / 2, (high - low) / 2
+
+        def parameters(positions: Floats) -> Floats:
+            snapped = np.round(positions * STEPS_A_DECADE) / STEPS_A_DECADE
+            decades: Floats = middle + snapped.clip(-reach, reach) * (1, -1)
+            return 10**decades
+
+        @cache
+        def loss(c: float, gamma: float) -> float:
+            return sum(problem.loss(c, gamma, self.folds) for problem in problems) / len(problems)
+
+        best = minimise(
+            lambda positions: np.array([[loss(*pair) for pair in parameters(positions[0]).tolist()]]),
+            -reach,
+            reach,
+            tuner=self.tuner,
+            population=self.population,
+            rounds=self.rounds,
+            seed=self.seed,
+            goal=self.goal,
+        )
+        return parameters(best.position[0])
+
+    def _groups(self, history: Panel) -> list[tuple[Ints, Ints]]:
+        """The rows that share each search, and those among them that it runs on."""
+        moves = examples(history, self.model_copy(update={"target": "change", "max_signals": 0}))
+        months = moves.usable.sum(axis=1)
+        rows = np.flatnonzero((months >= FEWEST_EXAMPLES) & moves.path.any(axis=1))
+        if not self.share or len(rows) <= LARGE_PANEL:
+            return [(row, row) for row in rows[:, None]]
+        path = moves.path[rows]
+        momentum = np.vecdot(path[:, 1:], path[:, :-1]) / np.vecdot(path, path)
+        groups = np.array_split(rows[momentum.argsort(kind="stable")], GROUPS)
+        return [(group, _evenly(group[months[group] >= np.median(months[group]) / 2])) for group in groups]
+
+    def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
+        taught = examples(history, self, horizon)
+        return Forecast(taught.roll(self._fit(taught, hyperparameters)[0]))
+
+    def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
+        rows = np.array([row])
+        taught = examples(history.take(rows), self)
+        predict, weights = self._fit(taught, hyperparameters[rows])
+        c, gamma = self._parameters(hyperparameters)[row]
+        problem = Problem(self.machine(), *taught.of(0))
+        summary = {
+            "kernel": self.kernel,
+            "tuner": self.tuner if np.isfinite(hyperparameters[row]).all() else "none",
+            "C": c,
+            "gamma": gamma,
+            "support vectors": np.count_nonzero(weights),
+            "MSE on folds": problem.loss(c, gamma, self.folds),
+        }
+        fit = taught.table(history.last_month, predict).assign(weight=weights[taught.usable])
+        return {"Parameters": pd.DataFrame([summary]), "Scaled inputs and fit": fit}
+
+    def _parameters(self, hyperparameters: Floats) -> Floats:
+        return np.where(np.isnan(hyperparameters), [self.c, self.gamma], hyperparameters)
+
+    def _fit(self, taught: Examples, hyperparameters: Floats) -> tuple[Callable[[Floats], Floats], Floats]:
+        """A predictor for all series at once, and the weight of each one's examples."""
+        machine, parameters = self.machine(), self._parameters(hyperparameters)
+        weights, intercepts = np.zeros(taught.usable.shape), np.zeros(len(hyperparameters))
+        for row, usable in enumerate(taught.usable):
+            weights[row, usable], intercepts[row] = Problem(machine, *taught.of(row)).solve(*parameters[row])
+        squares = np.vecdot(taught.inputs, taught.inputs)
+
+        def predict(inputs: Floats) -> Floats:
+            products = np.matvec(taught.inputs, inputs)
+            both = squares + np.vecdot(inputs, inputs)[:, None]
+            outputs: Floats = np.vecdot(weights, machine.similarity(products, both, parameters[:, 1:]))
+            return outputs + intercepts
+
+        return predict, weights
+
+
+class Svr(SupportVectors):
+    """Errors under epsilon cost nothing."""
+
+    epsilon: float = Field(0.1, ge=0, le=10, description="In units of the scaled target.")
+
+    def machine(self) -> Machine:
+        return Machine(self.kernel, self.degree, self.coef0, self.mirrored, epsilon=self.epsilon)
+
+
+class NuSvr(SupportVectors):
+    """Epsilon follows from the share of examples that may exceed it."""
+
+    nu: float = Field(0.5, gt=0, le=1, description="The least share of examples that are support vectors.")
+
+    def machine(self) -> Machine:
+        return Machine(self.kernel, self.degree, self.coef0, self.mirrored, nu=self.nu)
+
+
+def _evenly(rows: Ints) -> Ints:
+    """At most `DELEGATES` of the rows, from the middles of equal stretches."""
+    return np.array([part[len(part) // 2] for part in np.array_split(rows, min(DELEGATES, len(rows)))])

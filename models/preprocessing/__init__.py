@@ -1,0 +1,1 @@
+"""What is done to prices and signals before a model sees them."""

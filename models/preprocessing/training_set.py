@@ -1,0 +1,162 @@
+"""What SVR and BP learn from: each month's inputs beside the next month's move, and the way back to prices.
+
+Arrays are padded to the window, so that a series' numbers do not depend on its batch.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
+
+from models.arrays import mean, quantile
+from models.panel import Bools, Floats, Ints, Panel, month_name
+from models.preprocessing.correlation import ROUNDING, centred, newest
+from models.preprocessing.screening import FORMS, Screened, in_both_forms, screen
+
+YEAR = 12
+DIGITS = 6
+OWN_INPUTS = {
+    "change": ("last change", "mean of 3 changes", "mean of 12 changes", "change a year before"),
+    "level": ("last price",),
+}
+OUTLIER = 3.0  # times a series' 90th percentile of moves, or a signal's standard deviation
+SIGNAL_WEIGHT = 0.5  # a signal's spread, where the price's moves have 1
+
+
+class Learner(Screened):
+    """A model that learns one month ahead from the price's past and the screened signals."""
+
+    shortest: ClassVar[int] = YEAR + 1
+
+    target: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
+    window: int = Field(120, ge=YEAR, le=600, description="The newest months learnt from.")
+    max_signals: int = Field(3, ge=0, le=60, description="The strongest kept signals used.")
+    mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
+    fade: float = Field(0.95, gt=0, le=1, description="Each further month's change keeps this share.")
+
+    @property
+    def mirrored(self) -> bool:
+        return self.mirror and self.target == "change"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Series by month. `path` is the scaled changes or levels; it starts a year before `usable` does."""
+
+    learner: Learner
+    path: Floats
+    usable: Bools
+    unit: Floats  # what 1 in `path` stands for: a log change, or a share of the last price
+    signals: Floats  # series, month, slot: lagged and scaled, and running on past the origin
+    inputs: Floats  # series, month, input
+    names: list[list[str]]  # of each series' inputs, without the empty slots that follow them
+
+    def of(self, row: int) -> tuple[Floats, Floats]:
+        """One series' inputs and targets."""
+        usable = self.usable[row]
+        return self.inputs[row, usable], self.path[row, YEAR:][usable]
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The range of each series' path. For changes it is centred on no change."""
+        largest = np.abs(self.path).max(axis=1)
+        return (-largest if self.learner.target == "change" else np.zeros_like(largest)), largest
+
+    def roll(self, predict: Callable[[Floats], Floats]) -> Floats:
+        """Log changes from the last price. `predict` maps [series, input] to the next month's path."""
+        path, limits, target = self.path[:, -YEAR:], self.limits, self.learner.target
+        for month in range(self.usable.shape[1], self.signals.shape[1]):
+            inputs = np.hstack([_own_inputs(path[:, -YEAR:], target), self.signals[:, month]])
+            path = np.column_stack([path, predict(inputs).clip(*limits)])
+        ahead = path[:, YEAR:]
+        if target == "level":
+            return np.log1p((ahead - self.path[:, -1:]) * self.unit[:, None])
+        # Forecasts built on forecasts compound their errors, so each counts for less than the one before.
+        faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1]) * self.unit[:, None]
+        return faded.cumsum(axis=1)
+
+    def table(self, last_month: int, predict: Callable[[Floats], Floats]) -> pd.DataFrame:
+        """A lone series' examples, and the model's fit to each."""
+        inputs, targets = self.of(0)
+        names = self.names[0]
+        table = pd.DataFrame(inputs[:, : len(names)], columns=names)
+        table.insert(0, "month", [month_name(last_month - back) for back in range(len(targets))][::-1])
+        return table.assign(target=targets, fitted=[predict(example[None])[0] for example in inputs])
+
+
+def examples(history: Panel, learner: Learner, horizon: int = 0) -> Examples:
+    prices = newest(history.prices, learner.window + YEAR + 1)
+    path, unit = _changes(prices) if learner.target == "change" else _levels(prices[:, 1:])
+    usable = np.isfinite(path[:, YEAR - 1 : -1])
+    # Rounding error from the currency unit would otherwise steer the solvers apart.
+    path = np.nan_to_num(path).round(DIGITS)
+    signals, chosen = _signals(history, learner, horizon)
+    own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.target)
+    inputs = np.concatenate([own, signals[:, : learner.window]], axis=-1)
+    names = [[*OWN_INPUTS[learner.target], *labels] for labels in chosen]
+    return Examples(learner, path, usable, unit, signals, inputs, names)
+
+
+def _changes(prices: Floats) -> tuple[Floats, Floats]:
+    changes = np.diff(np.log(prices))
+    usual = quantile(np.abs(changes), 0.9)[:, None]
+    changes = changes.clip(-OUTLIER * usual, OUTLIER * usual)
+    unit = np.sqrt(mean(changes**2))
+    return changes / np.maximum(unit, ROUNDING)[:, None], unit
+
+
+def _levels(prices: Floats) -> tuple[Floats, Floats]:
+    shares = prices / prices[:, -1:]
+    above_lowest = shares - np.nanmin(shares, axis=1, keepdims=True)
+    unit = np.nanmax(above_lowest, axis=1)
+    return above_lowest / np.maximum(unit, ROUNDING)[:, None], unit
+
+
+def _own_inputs(year: Floats, target: str) -> Floats:
+    if target == "level":
+        return year[..., -1:]
+    totals = year[..., ::-1].cumsum(axis=-1)
+    return np.stack([year[..., -1], totals[..., 2] / 3, totals[..., -1] / YEAR, year[..., 0]], axis=-1)
+
+
+def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, list[list[str]]]:
+    """Each series' strongest signals and their labels. An empty slot is 0, which no model heeds."""
+    slots = np.zeros((len(history), learner.window + horizon, learner.max_signals))
+    labels: list[list[str]] = [[] for _ in range(len(history))]
+    if not (learner.max_signals and len(history.signals.name)):
+        return slots, labels
+    selection = screen(history, learner)
+    order = selection.strongest(learner.max_signals)
+    series, slot = np.nonzero(np.take_along_axis(selection.kept, order, axis=1))
+    signal = order[series, slot]
+    form, lag = selection.form[series, signal], selection.lag[series, signal]
+    forms = in_both_forms(newest(history.signals.values, learner.window + learner.lags))
+    scaled = _run_on(forms, horizon) if learner.target == "change" else _hold(forms, horizon)
+    months: Ints = np.arange(slots.shape[1]) + learner.lags - lag[:, None]
+    slots[series, :, slot] = scaled[signal[:, None], form[:, None], months]
+    for row, name, its_form, its_lag in zip(series, history.signals.name[signal], form, lag, strict=True):
+        labels[row].append(f"{name} ({FORMS[its_form]}, lag {its_lag})")
+    return slots, labels
+
+
+def _run_on(forms: Floats, horizon: int) -> Floats:
+    """Standardised. Past the origin, a signal returns to its mean as fast as it used to."""
+    values = centred(forms)
+    squares = np.maximum(np.vecdot(values, values), np.finfo(float).tiny)[..., None]
+    persistence = np.vecdot(values[..., 1:], values[..., :-1])[..., None] / squares
+    months = np.isfinite(forms).sum(axis=-1, keepdims=True)
+    values = SIGNAL_WEIGHT * (values / np.sqrt(squares) * np.sqrt(months)).clip(-OUTLIER, OUTLIER)
+    fading = np.repeat(persistence, horizon, axis=-1).cumprod(axis=-1)
+    return np.concatenate([values, values[..., -1:] * fading], axis=-1)
+
+
+def _hold(forms: Floats, horizon: int) -> Floats:
+    """Min-max scaled. Past the origin, a signal stays where it was."""
+    values = centred(forms)
+    span = np.ptp(values, axis=-1, keepdims=True)
+    values = (values - values.min(axis=-1, keepdims=True)) / np.where(span > 0, span, 1)
+    return np.pad(values, [(0, 0), (0, 0), (0, horizon)], mode="edge")

@@ -1,0 +1,1 @@
+"""From point forecasts to distributions."""

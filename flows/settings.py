@@ -5,9 +5,9 @@ import tomllib
 from datetime import date, datetime, timedelta, timezone
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 from sqlalchemy import Engine, make_url
@@ -18,6 +18,26 @@ from ingest.sources.settings import CollectSettings
 from storage.database import open_database
 
 BEIJING = timezone(timedelta(hours=8))
+BUILT_IN_GROUPS = ("all", "tier1", "tier2", "tier3")
+# The variables that are read straight from the environment, and are no settings.
+OTHER_VARIABLES = (
+    "FANGJIA_HOME",
+    "FANGJIA_BAIDU_COOKIE",
+    "FANGJIA_BAIDU_CIPHER_TEXT",
+    "FANGJIA_PEER_PYTHON",
+    "FANGJIA_SERVE_PID",
+)
+
+
+def _own_group_name(name: str) -> str:
+    if not name.strip() or name.strip().lower() in BUILT_IN_GROUPS:
+        raise ValueError(f"a group needs a name of its own, other than {', '.join(BUILT_IN_GROUPS)}")
+    return name
+
+
+GroupName = Annotated[str, AfterValidator(_own_group_name)]
+Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+RegionWeights = Annotated[dict[str, Weight], Field(min_length=1)]
 
 
 class Schedule(BaseModel):
@@ -59,6 +79,10 @@ class Settings(BaseSettings):
     today: date | None = Field(default=None, description="A day to act as today, for replaying the past.")
     model_settings: dict[str, Any] = Field(
         default={}, description='What `--set` takes, such as { window = 24, svr.tuner = "pso" }.'
+    )
+    groups: dict[GroupName, RegionWeights] = Field(
+        default={},
+        description='Groups of regions with weights, such as { loans = { "北京" = 3.5, "上海" = 1 } }.',
     )
     schedule: Schedule = Schedule()
     collect: CollectSettings = CollectSettings()
@@ -107,6 +131,7 @@ def settings_path() -> Path:
 
 
 def load_settings() -> Settings:
+    _refuse_unknown_variables()
     path = settings_path()
     try:
         return Settings(**tomllib.loads(path.read_text("utf-8-sig") if path.exists() else ""))
@@ -130,10 +155,26 @@ def setting_names(table: type[BaseModel] = Settings, prefix: str = "") -> list[s
     return names
 
 
+def _refuse_unknown_variables() -> None:
+    """pydantic passes over a variable that it does not know, though it refuses such a key within a table."""
+    variables = [f"FANGJIA_{name.upper().replace('.', '__')}" for name in setting_names()]
+    known = [*variables, *OTHER_VARIABLES]
+    tables = tuple(
+        f"FANGJIA_{name.upper()}__"
+        for name, field in Settings.model_fields.items()
+        if isinstance(field.default, BaseModel | dict)
+    )
+    for name in (name.upper() for name, value in os.environ.items() if value):
+        if name.startswith("FANGJIA_") and name not in known and not name.startswith(tables):
+            misplaced = [other for other in known if other.endswith(name.replace("FANGJIA_", "__"))]
+            nearest = misplaced or get_close_matches(name, known, n=1, cutoff=0)
+            raise InputError(f"There is no variable {name}. Nearest: {', '.join(nearest)}.")
+
+
 def _describe(error: ErrorDetails) -> str:
-    name = ".".join(map(str, error["loc"]))
+    name = ".".join(str(part) for part in error["loc"] if part != "[key]")
     if error["type"] != "extra_forbidden":
-        return f"Setting {name}: {error['msg']}."
+        return f"Setting {name}: {error['msg'].removeprefix('Value error, ')}."
     names = setting_names()
     misplaced = [known for known in names if known.split(".")[-1] == error["loc"][-1]]
     nearest = misplaced or get_close_matches(name, names, cutoff=0.3)

@@ -10,7 +10,13 @@ import numpy as np
 import torch
 
 from benchmarks.windows import real_windows
-from models.methods.neural.lstm import FEWEST_EPOCHS, PsoLstm, Recipe, recipe_at, validation_size
+from models.methods.neural.lstm import (
+    FEWEST_EPOCHS,
+    Hyperparameters,
+    PsoLstm,
+    hyperparameters_at,
+    validation_size,
+)
 from models.methods.neural.lstm_network import first_weights
 from models.panel import Floats
 from models.tuners.registry import minimise
@@ -37,7 +43,7 @@ def torch_network(units: int) -> tuple[torch.nn.LSTM, torch.nn.Linear]:
     return layer, output
 
 
-def torch_error(samples: Floats, recipe: Recipe) -> float:
+def torch_error(samples: Floats, recipe: Hyperparameters) -> float:
     layer, output = torch_network(recipe.units)
     adam = torch.optim.Adam([*layer.parameters(), *output.parameters()], lr=recipe.rate)
     data, held_out = torch.tensor(samples, dtype=torch.float32)[..., None], validation_size(samples)
@@ -60,7 +66,7 @@ def torch_error(samples: Floats, recipe: Recipe) -> float:
 
 def torch_search(samples: Floats, model: PsoLstm) -> float:
     best = minimise(
-        lambda particles: np.array([[torch_error(samples, recipe_at(one)) for one in particles[0]]]),
+        lambda particles: np.array([[torch_error(samples, hyperparameters_at(one)) for one in particles[0]]]),
         *model.box(),
         tuner="pso",
         population=model.population,
@@ -74,7 +80,7 @@ def main() -> None:
     torch.set_num_threads(1)
     model = PsoLstm()
     series = [model.samples(np.log(prices)) for prices in real_windows(SERIES, model.window).prices]
-    torch_error(series[0], Recipe(FEWEST_EPOCHS, 4, 0.01))  # PyTorch imports more on first use
+    torch_error(series[0], Hyperparameters(FEWEST_EPOCHS, 4, 0.01))  # PyTorch imports more on first use
     started = process_time()
     our_errors = np.array([model.tune(samples)[1] for samples in series])
     ours = process_time() - started

@@ -16,7 +16,7 @@ from sklearn.svm import SVR
 from models.methods.svr.model import Svr
 from models.methods.svr.solver import Problem
 from models.panel import NATIONAL, Floats, Panel, Signals, month_number
-from models.preprocessing.training_set import examples
+from models.preprocessing.training_set import training_set
 from tests.shared_data import DATA
 
 SERIES = 10
@@ -48,8 +48,8 @@ def real_examples() -> list[tuple[Floats, Floats]]:
     kinds, regions = np.full(len(macro), "indicator"), np.full(len(macro), NATIONAL)
     signals = Signals(kinds, macro.index.to_numpy(str), regions, macro.to_numpy())
     panel = Panel(*np.full((3, SERIES), ""), month_number(prices.columns[0]), prices.to_numpy(), signals)
-    taught = examples(panel, PAPER)
-    return [taught.of(row) for row in range(SERIES)]
+    training = training_set(panel, PAPER)
+    return [training.of(row) for row in range(SERIES)]
 
 
 def loss(parameters: Floats, inputs: Floats, targets: Floats) -> float:
@@ -59,7 +59,7 @@ def loss(parameters: Floats, inputs: Floats, targets: Floats) -> float:
 
 
 def ours(inputs: Floats, targets: Floats) -> Floats:
-    return PAPER.tune([Problem(PAPER.machine(), inputs, targets)])
+    return PAPER.tune([Problem(PAPER.estimator(), inputs, targets)])
 
 
 def peer(inputs: Floats, targets: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Learner(Screened):
 
 
 @dataclass(frozen=True)
-class Examples:
+class TrainingSet:
     """Series by month. `path` is the scaled changes or levels; it starts a year before `usable` does."""
 
     learner: Learner
@@ -76,8 +76,8 @@ class Examples:
         if target == "level":
             return np.log1p((ahead - self.path[:, -1:]) * self.unit[:, None])
         # Forecasts built on forecasts compound their errors, so each counts for less than the one before.
-        faded: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1]) * self.unit[:, None]
-        return faded.cumsum(axis=1)
+        damped: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1]) * self.unit[:, None]
+        return damped.cumsum(axis=1)
 
     def table(self, last_month: int, predict: Callable[[Floats], Floats]) -> pd.DataFrame:
         """A lone series' examples, and the model's fit to each."""
@@ -88,7 +88,7 @@ class Examples:
         return table.assign(target=targets, fitted=[predict(example[None])[0] for example in inputs])
 
 
-def examples(history: Panel, learner: Learner, horizon: int = 0) -> Examples:
+def training_set(history: Panel, learner: Learner, horizon: int = 0) -> TrainingSet:
     prices = newest(history.prices, learner.window + YEAR + 1)
     path, unit = _changes(prices) if learner.target == "change" else _levels(prices[:, 1:])
     usable = np.isfinite(path[:, YEAR - 1 : -1])
@@ -98,7 +98,7 @@ def examples(history: Panel, learner: Learner, horizon: int = 0) -> Examples:
     own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.target)
     inputs = np.concatenate([own, signals[:, : learner.window]], axis=-1)
     names = [[*OWN_INPUTS[learner.target], *labels] for labels in chosen]
-    return Examples(learner, path, usable, unit, signals, inputs, names)
+    return TrainingSet(learner, path, usable, unit, signals, inputs, names)
 
 
 def _changes(prices: Floats) -> tuple[Floats, Floats]:
@@ -135,7 +135,7 @@ def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, li
     signal = order[series, slot]
     form, lag = selection.form[series, signal], selection.lag[series, signal]
     forms = in_both_forms(newest(history.signals.values, learner.window + learner.lags))
-    scaled = _run_on(forms, horizon) if learner.target == "change" else _hold(forms, horizon)
+    scaled = _standardised(forms, horizon) if learner.target == "change" else _min_max_scaled(forms, horizon)
     months: Ints = np.arange(slots.shape[1]) + learner.lags - lag[:, None]
     slots[series, :, slot] = scaled[signal[:, None], form[:, None], months]
     for row, name, its_form, its_lag in zip(series, history.signals.name[signal], form, lag, strict=True):
@@ -143,18 +143,18 @@ def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, li
     return slots, labels
 
 
-def _run_on(forms: Floats, horizon: int) -> Floats:
+def _standardised(forms: Floats, horizon: int) -> Floats:
     """Standardised. Past the origin, a signal returns to its mean as fast as it used to."""
     values = centred(forms)
     squares = np.maximum(np.vecdot(values, values), np.finfo(float).tiny)[..., None]
     persistence = np.vecdot(values[..., 1:], values[..., :-1])[..., None] / squares
     months = np.isfinite(forms).sum(axis=-1, keepdims=True)
     values = SIGNAL_WEIGHT * (values / np.sqrt(squares) * np.sqrt(months)).clip(-OUTLIER, OUTLIER)
-    fading = np.repeat(persistence, horizon, axis=-1).cumprod(axis=-1)
-    return np.concatenate([values, values[..., -1:] * fading], axis=-1)
+    decay = np.repeat(persistence, horizon, axis=-1).cumprod(axis=-1)
+    return np.concatenate([values, values[..., -1:] * decay], axis=-1)
 
 
-def _hold(forms: Floats, horizon: int) -> Floats:
+def _min_max_scaled(forms: Floats, horizon: int) -> Floats:
     """Min-max scaled. Past the origin, a signal stays where it was."""
     values = centred(forms)
     span = np.ptp(values, axis=-1, keepdims=True)

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from models.tuners.arena import Arena
+from models.tuners.search import Search
 
 
-def grid_search(arena: Arena) -> None:
-    free = arena.high > arena.low
-    budget = arena.population * (arena.rounds + 1)
+def grid_search(search: Search) -> None:
+    free = search.high > search.low
+    budget = search.population * (search.rounds + 1)
     steps = max(int(budget ** (1 / max(free.sum(), 1)) + 1e-9), 2)
-    axes = map(np.linspace, arena.low, arena.high, np.where(free, steps, 1))
+    axes = map(np.linspace, search.low, search.high, np.where(free, steps, 1))
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(free))
-    for start in range(0, len(points), arena.population):
-        arena.visit(points[start : start + arena.population])
-        if arena.finished:
+    for start in range(0, len(points), search.population):
+        search.evaluate(points[start : start + search.population])
+        if search.finished:
             return

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from models.tuners.arena import Arena, keep_better
+from models.tuners.search import Search, keep_better
 
 FIRST_INERTIA, LAST_INERTIA = 0.9, 0.4
 ATTRACTION = 1.5
 TOP_SPEED = 0.2  # of the box's side, in one round
 
 
-def particle_swarm(arena: Arena) -> None:
-    positions, _ = own_best = arena.scatter()
+def particle_swarm(search: Search) -> None:
+    positions, _ = own_best = search.first_population()
     speeds = np.zeros_like(positions)
-    limit = TOP_SPEED * (arena.high - arena.low)
-    for spent in arena.progress():
+    limit = TOP_SPEED * (search.high - search.low)
+    for spent in search.progress():
         inertia = FIRST_INERTIA + (LAST_INERTIA - FIRST_INERTIA) * spent
-        own, social = ATTRACTION * arena.random.random((2, *arena.shape))
-        pull = own * (own_best[0] - positions) + social * (arena.leader - positions)
-        speeds = (inertia * speeds + pull).clip(-limit, limit)
-        positions, losses = arena.visit(positions + speeds)
+        own, social = ATTRACTION * search.random.random((2, *search.shape))
+        acceleration = own * (own_best[0] - positions) + social * (search.leader - positions)
+        speeds = (inertia * speeds + acceleration).clip(-limit, limit)
+        positions, losses = search.evaluate(positions + speeds)
         own_best = keep_better(own_best, (positions, losses))

@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 
 from models.panel import Floats
-from models.tuners.arena import Arena, Best, Loss
 from models.tuners.genetic import genetic_algorithm
 from models.tuners.grid import grid_search
 from models.tuners.particles import particle_swarm
+from models.tuners.search import Best, Loss, Search
 from models.tuners.sparrows import sparrow_search
 from models.tuners.whales import whale_optimisation
 
 TunerName = Literal["ssa", "pso", "ga", "woa", "grid"]
 
-TUNERS: dict[TunerName, Callable[[Arena], None]] = {
+TUNERS: dict[TunerName, Callable[[Search], None]] = {
     "ssa": sparrow_search,
     "pso": particle_swarm,
     "ga": genetic_algorithm,
@@ -47,6 +47,6 @@ def minimise(
         raise ValueError("A search needs at least 2 candidates, and no lower bound above its upper bound.")
     centre = Best(np.tile((low + high) / 2, (problems, 1)), np.full(problems, np.inf))
     enough = -np.inf if goal is None else goal
-    arena = Arena(loss, low, high, population, rounds, enough, np.random.default_rng(seed), centre)
-    TUNERS[tuner](arena)
-    return arena.best
+    search = Search(loss, low, high, population, rounds, enough, np.random.default_rng(seed), centre)
+    TUNERS[tuner](search)
+    return search.best

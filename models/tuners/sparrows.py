@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.panel import Floats
-from models.tuners.arena import Arena, keep_better, pick, ranked
+from models.tuners.search import Search, keep_better, pick, ranked
 
 PRODUCERS, SCOUTS = 0.2, 0.1  # shares of the flock
 SAFETY = 0.8
@@ -32,43 +32,43 @@ def flee_from_worst(birds: Floats, worst: Floats, k: Floats, lead: Floats) -> Fl
     return birds + k * np.abs(birds - worst) / (lead + 1e-50)
 
 
-def sparrow_search(arena: Arena) -> None:
-    birds, losses = arena.scatter()
-    producers = max(round(PRODUCERS * arena.population), 1)
-    for _ in arena.progress():
+def sparrow_search(search: Search) -> None:
+    birds, losses = search.first_population()
+    producers = max(round(PRODUCERS * search.population), 1)
+    for _ in search.progress():
         birds, losses = ranked(birds, losses)
-        produced = arena.visit(_produce(arena, birds[:, :producers]))
+        produced = search.evaluate(_produce(search, birds[:, :producers]))
         best_producer = ranked(*produced)[0][:, :1]
-        followed = arena.visit(_follow(arena, birds, best_producer, producers))
+        followed = search.evaluate(_follow(search, birds, best_producer, producers))
         moved = np.hstack([produced[0], followed[0]]), np.hstack([produced[1], followed[1]])
         birds, losses = keep_better((birds, losses), moved)
-        _scout(arena, birds, losses)
+        _scout(search, birds, losses)
 
 
-def _produce(arena: Arena, producers: Floats) -> Floats:
+def _produce(search: Search, producers: Floats) -> Floats:
     count = producers.shape[1]
-    if arena.random.random() >= SAFETY:
-        return producers + arena.random.standard_normal((count, 1))
+    if search.random.random() >= SAFETY:
+        return producers + search.random.standard_normal((count, 1))
     rank = np.arange(1.0, count + 1)[:, None]
-    return forage(producers, rank, 1 - arena.random.random((count, 1)), arena.rounds)
+    return forage(producers, rank, 1 - search.random.random((count, 1)), search.rounds)
 
 
-def _follow(arena: Arena, birds: Floats, best_producer: Floats, producers: int) -> Floats:
-    rank = np.arange(1.0, arena.population + 1)[:, None]
-    far = follow_from_afar(birds, birds[:, -1:], rank, arena.random.standard_normal(rank.shape))
-    near = follow_closely(birds, best_producer, arena.random.choice([-1.0, 1.0], arena.shape))
-    return np.where(rank > arena.population / 2, far, near)[:, producers:]
+def _follow(search: Search, birds: Floats, best_producer: Floats, producers: int) -> Floats:
+    rank = np.arange(1.0, search.population + 1)[:, None]
+    far = follow_from_afar(birds, birds[:, -1:], rank, search.random.standard_normal(rank.shape))
+    near = follow_closely(birds, best_producer, search.random.choice([-1.0, 1.0], search.shape))
+    return np.where(rank > search.population / 2, far, near)[:, producers:]
 
 
-def _scout(arena: Arena, birds: Floats, losses: Floats) -> None:
-    count = max(round(SCOUTS * arena.population), 1)
-    scouts = arena.random.choice(arena.population, count, replace=False)
+def _scout(search: Search, birds: Floats, losses: Floats) -> None:
+    count = max(round(SCOUTS * search.population), 1)
+    scouts = search.random.choice(search.population, count, replace=False)
     at, loss = birds[:, scouts], losses[:, scouts]
     worst = pick(birds, losses.argmax(axis=1)[:, None])
     lead = np.nan_to_num(loss) - np.nan_to_num(losses.max(axis=1, keepdims=True))
     moves = np.where(
         (loss > losses.min(axis=1, keepdims=True))[..., None],
-        flee_to_best(at, arena.leader, arena.random.standard_normal(at.shape[1:])),
-        flee_from_worst(at, worst, arena.random.uniform(-1, 1, (count, 1)), lead[..., None]),
+        flee_to_best(at, search.leader, search.random.standard_normal(at.shape[1:])),
+        flee_from_worst(at, worst, search.random.uniform(-1, 1, (count, 1)), lead[..., None]),
     )
-    birds[:, scouts], losses[:, scouts] = keep_better((at, loss), arena.visit(moves))
+    birds[:, scouts], losses[:, scouts] = keep_better((at, loss), search.evaluate(moves))

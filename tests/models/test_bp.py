@@ -14,8 +14,8 @@ BOWL = 0.2 + 0.15 * INPUTS[:, 0] ** 2
 PANEL = panel_of(market(90))
 
 
-def trained_outputs(network, inputs=INPUTS, targets=BOWL, importance=1.0):
-    return network.outputs(network.train(inputs, targets, importance, np.random.default_rng(0)), inputs)
+def trained_outputs(network, inputs=INPUTS, targets=BOWL, sample_weight=1.0):
+    return network.outputs(network.train(inputs, targets, sample_weight, np.random.default_rng(0)), inputs)
 
 
 def error(**settings):
@@ -47,16 +47,16 @@ def test_the_papers_network_fits_levels_with_more_weights_than_months():
     assert np.square((table.fitted - table.target) / 1.25).mean() <= 1e-4
 
 
-def test_a_networks_say_falls_with_the_weight_that_it_missed():
-    def says(**settings):
+def test_a_networks_weight_falls_with_the_weight_that_it_missed():
+    def weights(**settings):
         model = BpAdaboost(networks=5, **settings)
-        return model.explain(PANEL, model.search(PANEL), 0)["Networks"].say.to_numpy()
+        return model.explain(PANEL, model.search(PANEL), 0)["Networks"].weight.to_numpy()
 
     # The same hard months are missed again and again, and weigh more each time.
-    assert (np.diff(says()) < 0).all()
-    assert says().sum() == pytest.approx(1)
-    assert says(miss_points=5) == pytest.approx(0.2)
-    assert says(miss_points=0.5)[0] > 0.205
+    assert (np.diff(weights()) < 0).all()
+    assert weights().sum() == pytest.approx(1)
+    assert weights(miss_points=5) == pytest.approx(0.2)
+    assert weights(miss_points=0.5)[0] > 0.205
 
 
 def test_one_round_of_boosting_is_one_network():

@@ -7,7 +7,7 @@ from sklearn.svm import SVR, NuSVR
 from models.methods.svr.model import NuSvr, Svr
 from models.methods.svr.solver import Problem
 from models.model import ModelError
-from models.preprocessing.training_set import examples
+from models.preprocessing.training_set import training_set
 from models.registry import build
 from models.tuners.registry import TUNERS
 from tests.models.series import forecast_prices, panel_of
@@ -18,7 +18,7 @@ each_kernel = pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "sigmo
 
 
 def problem_of(model, panel=PANEL):
-    return Problem(model.machine(), *examples(panel, model).of(0))
+    return Problem(model.estimator(), *training_set(panel, model).of(0))
 
 
 @each_kernel
@@ -26,7 +26,7 @@ def problem_of(model, panel=PANEL):
 def test_the_fit_and_the_folds_agree_with_scikit_learn(kernel, ours, theirs):
     model = ours(kernel=kernel, mirror=False, tuner="none", c=2, gamma=0.05)
     reference = theirs(kernel=kernel, C=2, gamma=0.05, coef0=1)
-    inputs, targets = examples(PANEL, model).of(0)
+    inputs, targets = training_set(PANEL, model).of(0)
     tables = model.explain(PANEL, model.search(PANEL), 0)
     fitted = reference.fit(inputs, targets).predict(inputs)
     assert_allclose(tables["Scaled inputs and fit"].fitted, fitted, atol=5e-3)

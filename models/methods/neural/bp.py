@@ -9,25 +9,25 @@ from pydantic import Field
 from models.methods.neural.bp_network import Network
 from models.model import Forecast
 from models.panel import Floats, Panel
-from models.preprocessing.training_set import Examples, Learner, examples
+from models.preprocessing.training_set import Learner, TrainingSet, training_set
 
 HEADROOM = 1.25  # the output's range over the targets', since a logistic unit never reaches its ends
 MISS_GAIN = 1.1
 
 
 @dataclass(frozen=True)
-class Committee:
-    """Each series' networks: `weights` is series by network by weight, and `says` sum to 1."""
+class Ensemble:
+    """Each series' networks: `weights` is series by network by weight, and `ensemble_weights` sum to 1."""
 
     network: Network
     weights: Floats
-    says: Floats
+    ensemble_weights: Floats
     middle: Floats
     span: Floats
 
     def predict(self, inputs: Floats) -> Floats:
         each = self.network.outputs(self.weights, inputs[:, None, None])[..., 0]
-        shares: Floats = np.vecdot(each, self.says)
+        shares: Floats = np.vecdot(each, self.ensemble_weights)
         return self.middle + (shares - 0.5) * self.span
 
 
@@ -48,43 +48,43 @@ class Bp(Learner):
         )
 
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
-        taught = examples(history, self, horizon)
-        return Forecast(taught.roll(self._fit(taught, history).predict))
+        training = training_set(history, self, horizon)
+        return Forecast(training.roll(self._fit(training, history).predict))
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         alone = history.take(np.array([row]))
-        taught = examples(alone, self)
-        committee = self._fit(taught, alone)
-        inputs, targets = taught.of(0)
-        fits = committee.middle + (self.network.outputs(committee.weights[0], inputs) - 0.5) * committee.span
+        training = training_set(alone, self)
+        ensemble = self._fit(training, alone)
+        inputs, targets = training.of(0)
+        fits = ensemble.middle + (self.network.outputs(ensemble.weights[0], inputs) - 0.5) * ensemble.span
         networks = {
             "network": np.arange(len(fits)) + 1,
             "MSE": np.square(fits - targets).mean(axis=1),
-            "say": committee.says[0],
+            "weight": ensemble.ensemble_weights[0],
         }
         return {
             "Networks": pd.DataFrame(networks),
-            "Scaled inputs and fit": taught.table(history.last_month, committee.predict),
+            "Scaled inputs and fit": training.table(history.last_month, ensemble.predict),
         }
 
-    def _fit(self, taught: Examples, history: Panel) -> Committee:
-        low, high = taught.limits
+    def _fit(self, training: TrainingSet, history: Panel) -> Ensemble:
+        low, high = training.limits
         middle, span = (low + high) / 2, HEADROOM * (high - low)
         # What the whole of the output's range stands for: percent of the price, or its own points.
-        points = span * taught.unit * (100 if self.target == "change" else history.prices[:, -1])
-        weights, says = [], []
+        points = span * training.unit * (100 if self.target == "change" else history.prices[:, -1])
+        weights, ensemble_weights = [], []
         for row in range(len(history)):
-            inputs, targets = taught.of(row)
+            inputs, targets = training.of(row)
             shares = 0.5 + (targets - middle[row]) / (span[row] or 1)
-            used = len(taught.names[row])
-            networks, its_says = self._train(inputs[:, :used], shares, points[row])
+            used = len(training.names[row])
+            networks, its_ensemble_weights = self._train(inputs[:, :used], shares, points[row])
             empty_slots = np.full((inputs.shape[1] - used) * self.hidden, used * self.hidden)
             weights.append(np.insert(networks, empty_slots, 0, axis=1))
-            says.append(its_says)
-        return Committee(self.network, np.array(weights), np.array(says), middle, span)
+            ensemble_weights.append(its_ensemble_weights)
+        return Ensemble(self.network, np.array(weights), np.array(ensemble_weights), middle, span)
 
     def _train(self, inputs: Floats, targets: Floats, points: float) -> tuple[Floats, Floats]:
-        """One series' networks, and the say of each."""
+        """One series' networks, and the weight of each in the ensemble."""
         weights = self.network.train(inputs, targets, np.ones(len(targets)), np.random.default_rng(self.seed))
         return weights[None], np.ones(1)
 
@@ -98,13 +98,13 @@ class BpAdaboost(Bp):
 
     def _train(self, inputs: Floats, targets: Floats, points: float) -> tuple[Floats, Floats]:
         random = np.random.default_rng(self.seed)
-        importance = np.ones(len(targets))
-        networks, says = [], []
+        sample_weight = np.ones(len(targets))
+        networks, ensemble_weights = [], []
         for _ in range(self.networks):
-            networks.append(self.network.train(inputs, targets, importance, random))
+            networks.append(self.network.train(inputs, targets, sample_weight, random))
             errors = points * np.abs(self.network.outputs(networks[-1], inputs) - targets)
             missed = errors > (self.miss_points or self.miss * errors.mean())
-            says.append(0.5 / np.exp((importance * missed).mean()))
-            importance = np.where(missed, MISS_GAIN * importance, importance)
-            importance /= importance.mean()
-        return np.array(networks), np.array(says) / sum(says)
+            ensemble_weights.append(0.5 / np.exp((sample_weight * missed).mean()))
+            sample_weight = np.where(missed, MISS_GAIN * sample_weight, sample_weight)
+            sample_weight /= sample_weight.mean()
+        return np.array(networks), np.array(ensemble_weights) / sum(ensemble_weights)

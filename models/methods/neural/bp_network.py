@@ -45,12 +45,12 @@ class Network:
         result: Floats = expit(total)
         return result
 
-    def train(self, inputs: Floats, targets: Floats, importance: Floats, random: Generator) -> Floats:
-        """Weights that minimise the errors' squares times `importance`, plus `decay` times their own."""
+    def train(self, inputs: Floats, targets: Floats, sample_weight: Floats, random: Generator) -> Floats:
+        """Weights that minimise the errors' squares times `sample_weight`, plus `decay` times their own."""
         biases = 0 if self.mirrored else self.hidden + 1
         start = random.normal(0, FIRST_WEIGHTS, (inputs.shape[1] + 1) * self.hidden + biases)
         nudges = NUDGE * np.eye(len(start) + 1, len(start))
-        scale, penalty = np.sqrt(importance), np.sqrt(self.decay)
+        scale, penalty = np.sqrt(sample_weight), np.sqrt(self.decay)
 
         # The penalty's rows also give MINPACK as many residuals as weights, which it requires.
         def residuals(weights: Floats) -> Floats:
@@ -65,7 +65,7 @@ class Network:
             return result
 
         # Finite differences for all weights in one call; MINPACK's own take a call for each.
-        def slopes(weights: Floats) -> Floats:
+        def jacobian(weights: Floats) -> Floats:
             nudged = residuals(weights + nudges)
             return (nudged[:-1] - nudged[-1:]) / NUDGE
 
@@ -73,7 +73,7 @@ class Network:
             trained: Floats = leastsq(
                 watched,
                 start,
-                Dfun=slopes,
+                Dfun=jacobian,
                 col_deriv=True,
                 full_output=True,  # or it warns on reaching the last epoch
                 ftol=self.tolerance,

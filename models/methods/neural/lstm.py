@@ -22,7 +22,7 @@ FEWEST_EPOCHS, FEWEST_UNITS = 10, 4
 LOWEST_RATE = 0.001
 
 
-class Recipe(NamedTuple):
+class Hyperparameters(NamedTuple):
     epochs: int
     units: int
     rate: float
@@ -68,19 +68,19 @@ class Lstm(Univariate):
             raise ValueError(f"{len(logs)} months are too few for a lookback of {self.lookback}")
         return sliding_window_view(values, self.lookback + 1).T
 
-    def _train(self, samples: Floats, recipe: Recipe, held_out: int = 0) -> tuple[Any, Floats]:
+    def _train(self, samples: Floats, chosen: Hyperparameters, held_out: int = 0) -> tuple[Any, Floats]:
         from models.methods.neural.lstm_network import first_weights, train
 
-        weights, capacity = first_weights(recipe.units, self.seed), self.window - self.lookback
-        return train(weights, samples, held_out, recipe.epochs, recipe.rate, self.activation, capacity)
+        weights, capacity = first_weights(chosen.units, self.seed), self.window - self.lookback
+        return train(weights, samples, held_out, chosen.epochs, chosen.rate, self.activation, capacity)
 
-    def _recipe(self, logs: Floats, hyperparameters: Floats) -> Recipe:
-        return Recipe(self.epochs, self.units, self.rate)
+    def _chosen(self, logs: Floats, hyperparameters: Floats) -> Hyperparameters:
+        return Hyperparameters(self.epochs, self.units, self.rate)
 
     def _extend(self, logs: Floats, hyperparameters: Floats, horizon: int) -> Floats:
         from models.methods.neural.lstm_network import predict
 
-        weights, _ = self._train(self.samples(logs), self._recipe(logs, hyperparameters))
+        weights, _ = self._train(self.samples(logs), self._chosen(logs, hyperparameters))
         scaled = self._scaled(logs)
         path = list(scaled.values)
         for _ in range(horizon):
@@ -94,12 +94,12 @@ class Lstm(Univariate):
         return np.log(coming)
 
     def _tables(self, logs: Floats, hyperparameters: Floats) -> dict[str, pd.DataFrame]:
-        row = self._recipe(logs, hyperparameters)._asdict() | {"windows": self.samples(logs).shape[1]}
+        row = self._chosen(logs, hyperparameters)._asdict() | {"windows": self.samples(logs).shape[1]}
         return {"Network": pd.DataFrame([row])}
 
 
 class PsoLstm(Lstm):
-    searched: ClassVar[tuple[str, ...]] = Recipe._fields
+    searched: ClassVar[tuple[str, ...]] = Hyperparameters._fields
 
     epochs: int = Field(200, ge=FEWEST_EPOCHS, le=10_000, description="The most that the search may choose.")
     units: int = Field(32, ge=FEWEST_UNITS, le=512, description="The most that the search may choose.")
@@ -113,22 +113,22 @@ class PsoLstm(Lstm):
         low = [FEWEST_EPOCHS, FEWEST_UNITS, np.log(LOWEST_RATE)]
         return np.array(low), np.array([self.epochs, self.units, np.log(self.rate)])
 
-    def tune(self, samples: Floats) -> tuple[Recipe, float]:
-        """The recipe with the least error on the latest samples, and that error.
+    def tune(self, samples: Floats) -> tuple[Hyperparameters, float]:
+        """The hyperparameters with the least error on the latest samples, and that error.
 
         One training measures every epoch on its way, so a particle counts as its best stopping point.
         """
-        tried: dict[Recipe, float] = {}
+        tried: dict[Hyperparameters, float] = {}
 
         @cache
-        def error(recipe: Recipe) -> float:
-            errors = self._train(samples, recipe, validation_size(samples))[1][FEWEST_EPOCHS - 1 :]
+        def error(chosen: Hyperparameters) -> float:
+            errors = self._train(samples, chosen, validation_size(samples))[1][FEWEST_EPOCHS - 1 :]
             errors = np.where(np.isnan(errors), np.inf, errors)
-            tried[recipe._replace(epochs=FEWEST_EPOCHS + int(errors.argmin()))] = errors.min()
+            tried[chosen._replace(epochs=FEWEST_EPOCHS + int(errors.argmin()))] = errors.min()
             return float(errors.min())
 
         minimise(
-            lambda particles: np.array([[error(recipe_at(one)) for one in particles[0]]]),
+            lambda particles: np.array([[error(hyperparameters_at(one)) for one in particles[0]]]),
             *self.box(),
             tuner=self.tuner,
             population=self.population,
@@ -140,13 +140,13 @@ class PsoLstm(Lstm):
     def _search(self, logs: Floats) -> Floats:
         return np.array(self.tune(self.samples(logs))[0])
 
-    def _recipe(self, logs: Floats, hyperparameters: Floats) -> Recipe:
+    def _chosen(self, logs: Floats, hyperparameters: Floats) -> Hyperparameters:
         epochs, units, rate = self._search(logs) if np.isnan(hyperparameters).any() else hyperparameters
-        return Recipe(int(epochs), int(units), float(rate))
+        return Hyperparameters(int(epochs), int(units), float(rate))
 
 
-def recipe_at(position: Floats) -> Recipe:
-    return Recipe(round(position[0]), round(position[1]), float(np.exp(position[2])))
+def hyperparameters_at(position: Floats) -> Hyperparameters:
+    return Hyperparameters(round(position[0]), round(position[1]), float(np.exp(position[2])))
 
 
 def validation_size(samples: Floats) -> int:

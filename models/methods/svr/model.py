@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from models.methods.svr.solver import Kernel, Machine, Problem
+from models.methods.svr.solver import Estimator, Kernel, Problem
 from models.model import Forecast
 from models.panel import Floats, Ints, Panel
-from models.preprocessing.training_set import Examples, Learner, examples
+from models.preprocessing.training_set import Learner, TrainingSet, training_set
 from models.tuners.registry import TunerName, minimise
 
 # Candidates snap to steps of about 1% in C and gamma, so a converged swarm repeats itself for free.
 STEPS_A_DECADE = 200
 FEWEST_EXAMPLES = 24  # to tune on
 LARGE_PANEL = 12  # series; past this they share searches
-GROUPS, DELEGATES = 3, 8
+GROUPS, REPRESENTATIVES = 3, 8
 
 
 class SupportVectors(Learner):
@@ -48,15 +48,15 @@ class SupportVectors(Learner):
         return self
 
     @abstractmethod
-    def machine(self) -> Machine: ...
+    def estimator(self) -> Estimator: ...
 
     def search(self, history: Panel) -> Floats:
         hyperparameters = super().search(history)
         if self.tuner == "none":
             return hyperparameters
-        for members, delegates in self._groups(history):
-            sample = examples(history.take(delegates), self)
-            problems = [Problem(self.machine(), *sample.of(row)) for row in range(len(delegates))]
+        for members, representatives in self._groups(history):
+            sample = training_set(history.take(representatives), self)
+            problems = [Problem(self.estimator(), *sample.of(row)) for row in range(len(representatives))]
             hyperparameters[members] = self.tune(problems)
         return hyperparameters
 
@@ -92,7 +92,7 @@ class SupportVectors(Learner):
 
     def _groups(self, history: Panel) -> list[tuple[Ints, Ints]]:
         """The rows that share each search, and those among them that it runs on."""
-        moves = examples(history, self.model_copy(update={"target": "change", "max_signals": 0}))
+        moves = training_set(history, self.model_copy(update={"target": "change", "max_signals": 0}))
         months = moves.usable.sum(axis=1)
         rows = np.flatnonzero((months >= FEWEST_EXAMPLES) & moves.path.any(axis=1))
         if not self.share or len(rows) <= LARGE_PANEL:
@@ -103,15 +103,15 @@ class SupportVectors(Learner):
         return [(group, _evenly(group[months[group] >= np.median(months[group]) / 2])) for group in groups]
 
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
-        taught = examples(history, self, horizon)
-        return Forecast(taught.roll(self._fit(taught, hyperparameters)[0]))
+        training = training_set(history, self, horizon)
+        return Forecast(training.roll(self._fit(training, hyperparameters)[0]))
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         rows = np.array([row])
-        taught = examples(history.take(rows), self)
-        predict, weights = self._fit(taught, hyperparameters[rows])
+        training = training_set(history.take(rows), self)
+        predict, weights = self._fit(training, hyperparameters[rows])
         c, gamma = self._parameters(hyperparameters)[row]
-        problem = Problem(self.machine(), *taught.of(0))
+        problem = Problem(self.estimator(), *training.of(0))
         summary = {
             "kernel": self.kernel,
             "tuner": self.tuner if np.isfinite(hyperparameters[row]).all() else "none",
@@ -120,24 +120,28 @@ class SupportVectors(Learner):
             "support vectors": np.count_nonzero(weights),
             "MSE on folds": problem.loss(c, gamma, self.folds),
         }
-        fit = taught.table(history.last_month, predict).assign(weight=weights[taught.usable])
+        fit = training.table(history.last_month, predict).assign(weight=weights[training.usable])
         return {"Parameters": pd.DataFrame([summary]), "Scaled inputs and fit": fit}
 
     def _parameters(self, hyperparameters: Floats) -> Floats:
         return np.where(np.isnan(hyperparameters), [self.c, self.gamma], hyperparameters)
 
-    def _fit(self, taught: Examples, hyperparameters: Floats) -> tuple[Callable[[Floats], Floats], Floats]:
+    def _fit(
+        self, training: TrainingSet, hyperparameters: Floats
+    ) -> tuple[Callable[[Floats], Floats], Floats]:
         """A predictor for all series at once, and the weight of each one's examples."""
-        machine, parameters = self.machine(), self._parameters(hyperparameters)
-        weights, intercepts = np.zeros(taught.usable.shape), np.zeros(len(hyperparameters))
-        for row, usable in enumerate(taught.usable):
-            weights[row, usable], intercepts[row] = Problem(machine, *taught.of(row)).solve(*parameters[row])
-        squares = np.vecdot(taught.inputs, taught.inputs)
+        estimator, parameters = self.estimator(), self._parameters(hyperparameters)
+        weights, intercepts = np.zeros(training.usable.shape), np.zeros(len(hyperparameters))
+        for row, usable in enumerate(training.usable):
+            weights[row, usable], intercepts[row] = Problem(estimator, *training.of(row)).solve(
+                *parameters[row]
+            )
+        squares = np.vecdot(training.inputs, training.inputs)
 
         def predict(inputs: Floats) -> Floats:
-            products = np.matvec(taught.inputs, inputs)
+            products = np.matvec(training.inputs, inputs)
             both = squares + np.vecdot(inputs, inputs)[:, None]
-            outputs: Floats = np.vecdot(weights, machine.similarity(products, both, parameters[:, 1:]))
+            outputs: Floats = np.vecdot(weights, estimator.gram(products, both, parameters[:, 1:]))
             return outputs + intercepts
 
         return predict, weights
@@ -148,8 +152,8 @@ class Svr(SupportVectors):
 
     epsilon: float = Field(0.1, ge=0, le=10, description="In units of the scaled target.")
 
-    def machine(self) -> Machine:
-        return Machine(self.kernel, self.degree, self.coef0, self.mirrored, epsilon=self.epsilon)
+    def estimator(self) -> Estimator:
+        return Estimator(self.kernel, self.degree, self.coef0, self.mirrored, epsilon=self.epsilon)
 
 
 class NuSvr(SupportVectors):
@@ -157,10 +161,10 @@ class NuSvr(SupportVectors):
 
     nu: float = Field(0.5, gt=0, le=1, description="The least share of examples that are support vectors.")
 
-    def machine(self) -> Machine:
-        return Machine(self.kernel, self.degree, self.coef0, self.mirrored, nu=self.nu)
+    def estimator(self) -> Estimator:
+        return Estimator(self.kernel, self.degree, self.coef0, self.mirrored, nu=self.nu)
 
 
 def _evenly(rows: Ints) -> Ints:
-    """At most `DELEGATES` of the rows, from the middles of equal stretches."""
-    return np.array([part[len(part) // 2] for part in np.array_split(rows, min(DELEGATES, len(rows)))])
+    """At most `REPRESENTATIVES` of the rows, from the middles of equal stretches."""
+    return np.array([part[len(part) // 2] for part in np.array_split(rows, min(REPRESENTATIVES, len(rows)))])

@@ -18,10 +18,10 @@ MOST_ITERATIONS = 100_000
 
 
 @dataclass(frozen=True)
-class Machine:
+class Estimator:
     """A regression but for its C and gamma. It is a NuSVR if it has a `nu`.
 
-    A mirrored machine keeps the odd part of its kernel and no intercept, so opposite inputs give opposite
+    A mirrored estimator keeps the odd part of its kernel and no intercept, so opposite inputs give opposite
     outputs.
     """
 
@@ -32,7 +32,7 @@ class Machine:
     epsilon: float = 0.0
     nu: float | None = None
 
-    def similarity(self, products: Floats, squares: Floats, gamma: float | Floats) -> Floats:
+    def gram(self, products: Floats, squares: Floats, gamma: float | Floats) -> Floats:
         """The kernel, from each pair's dot product and the sum of their squared lengths."""
         direct = self._kernel(products, squares, gamma)
         return (direct - self._kernel(-products, squares, gamma)) / 2 if self.mirrored else direct
@@ -52,23 +52,23 @@ class Machine:
 class Problem:
     """One series' examples, oldest first, ready to be solved for any C and gamma."""
 
-    def __init__(self, machine: Machine, inputs: Floats, targets: Floats) -> None:
-        self.machine = machine
+    def __init__(self, estimator: Estimator, inputs: Floats, targets: Floats) -> None:
+        self.estimator = estimator
         # LIBSVM always fits an intercept. With every other example mirrored, no drift can hide in it.
         self.signs = np.ones(len(targets))
-        self.signs[1::2] = -1 if machine.mirrored else 1
+        self.signs[1::2] = -1 if estimator.mirrored else 1
         inputs, self.targets = inputs * self.signs[:, None], targets * self.signs
         self.products = inputs @ inputs.T
         self.squares = np.add.outer(self.products.diagonal(), self.products.diagonal())
 
     def solve(self, c: float, gamma: float) -> tuple[Floats, float]:
         """Each example's weight, and the intercept."""
-        weights, intercept = self._solve(self.machine.similarity(self.products, self.squares, gamma), c)
+        weights, intercept = self._solve(self.estimator.gram(self.products, self.squares, gamma), c)
         return weights * self.signs, intercept
 
     def loss(self, c: float, gamma: float, folds: int) -> float:
         """Mean squared error on the newest blocks of months, each predicted from all that came before it."""
-        gram = self.machine.similarity(self.products, self.squares, gamma)
+        gram = self.estimator.gram(self.products, self.squares, gamma)
         months = len(self.targets)
         block = months // (folds + 1)
         total = 0.0
@@ -80,18 +80,18 @@ class Problem:
         return total / (folds * block)
 
     def _solve(self, gram: Floats, c: float) -> tuple[Floats, float]:
-        machine = self.machine
+        estimator = self.estimator
         _libsvm.set_verbosity_wrap(0)
         support, _, _, coefficients, intercept, *_ = _libsvm.fit(
             np.ascontiguousarray(gram),
             self.targets[: len(gram)],
-            svm_type=EPSILON_SVR if machine.nu is None else NU_SVR,
+            svm_type=EPSILON_SVR if estimator.nu is None else NU_SVR,
             kernel="precomputed",
             C=c,
-            epsilon=machine.epsilon,
-            nu=machine.nu or 0.0,
+            epsilon=estimator.epsilon,
+            nu=estimator.nu or 0.0,
             max_iter=MOST_ITERATIONS,
         )
         weights = np.zeros(len(gram))
         weights[support] = coefficients[0]
-        return weights, 0.0 if machine.mirrored else float(intercept[0])
+        return weights, 0.0 if estimator.mirrored else float(intercept[0])

@@ -23,7 +23,7 @@ class Best:
 
 
 @dataclass
-class Arena:
+class Search:
     loss: Loss
     low: Floats
     high: Floats
@@ -53,13 +53,13 @@ class Arena:
                 return
             yield spent / self.rounds
 
-    def scatter(self) -> tuple[Floats, Floats]:
+    def first_population(self) -> tuple[Floats, Floats]:
         """A first population, as a Latin hypercube so that no stretch of an axis goes unvisited."""
         cells = self.random.random(self.shape).argsort(axis=0)
         shares = (cells + self.random.random(self.shape)) / self.population
-        return self.visit(self.low + shares * (self.high - self.low))
+        return self.evaluate(self.low + shares * (self.high - self.low))
 
-    def visit(self, positions: Floats) -> tuple[Floats, Floats]:
+    def evaluate(self, positions: Floats) -> tuple[Floats, Floats]:
         """Clip positions to the box and return them with their losses."""
         positions = np.broadcast_to(positions, (len(self.best.loss), *positions.shape[-2:]))
         positions = positions.clip(self.low, self.high)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from models.methods.neural.bp import Bp, BpAdaboost
 from models.methods.svr.model import NuSvr, Svr
-from models.preprocessing.training_set import examples
+from models.preprocessing.training_set import training_set
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market, planted, with_signals
 
@@ -23,14 +23,14 @@ def led_market(months=120, seed=0, lag=2):
 
 def test_an_examples_inputs_all_precede_its_target():
     panel = led_market(60, lag=3)
-    taught = examples(panel, Svr())
-    inputs, targets = taught.of(0)
-    changes = np.diff(np.log(panel.prices[0])) / taught.unit
+    training = training_set(panel, Svr())
+    inputs, targets = training.of(0)
+    changes = np.diff(np.log(panel.prices[0])) / training.unit
     assert_allclose(targets, changes[1:], atol=1e-6)
     assert_allclose(
         inputs[-1, :4], [changes[-2], changes[-4:-1].mean(), changes[-13:-1].mean(), changes[-13]], atol=1e-6
     )
-    assert taught.names[0][4:] == ["signal 1 (level, lag 3)"]
+    assert training.names[0][4:] == ["signal 1 (level, lag 3)"]
     assert np.corrcoef(inputs[-40:, 4], panel.signals.values[1, -43:-3])[0, 1] == pytest.approx(1)
 
 
@@ -38,20 +38,20 @@ def test_only_the_strongest_signals_are_used():
     prices = market(120, persistence=0)
     noise = np.random.default_rng(1).standard_normal((3, 120))
     panel = with_signals(panel_of(prices), planted(prices, 1, np.array([[0.6], [0.95], [0.8]]), noise))
-    names = examples(panel, Svr(max_signals=2)).names[0]
+    names = training_set(panel, Svr(max_signals=2)).names[0]
     assert names[4:] == ["signal 1 (level, lag 1)", "signal 2 (level, lag 1)"]
 
 
 def test_levels_are_min_max_scaled_and_restored():
     panel = panel_of(np.linspace(100, 200, 21))
-    taught = examples(panel, Svr(target="level"), horizon=2)
-    assert_allclose(taught.of(0)[1], np.linspace(0, 1, 21)[1:])
-    assert_allclose(200 * np.exp(taught.roll(lambda inputs: inputs[:, 0] - 0.1)), [[190, 180]])
+    training = training_set(panel, Svr(target="level"), horizon=2)
+    assert_allclose(training.of(0)[1], np.linspace(0, 1, 21)[1:])
+    assert_allclose(200 * np.exp(training.roll(lambda inputs: inputs[:, 0] - 0.1)), [[190, 180]])
 
 
 def test_a_rolled_forecast_fades_and_never_outruns_the_fastest_month():
-    taught = examples(panel_of(100 * np.exp(0.01 * np.arange(30))), Svr(fade=0.5), horizon=3)
-    assert_allclose(taught.roll(lambda inputs: 50 * inputs[:, 0]), [[0.01, 0.015, 0.0175]])
+    training = training_set(panel_of(100 * np.exp(0.01 * np.arange(30))), Svr(fade=0.5), horizon=3)
+    assert_allclose(training.roll(lambda inputs: 50 * inputs[:, 0]), [[0.01, 0.015, 0.0175]])
 
 
 @each_learner

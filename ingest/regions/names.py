@@ -6,23 +6,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from functools import cache
-from importlib.resources import files
 
 from ingest.errors import InputError
+from ingest.regions.cities import NATION as NATION
+from ingest.regions.cities import PROVINCES as PROVINCES
+from ingest.regions.cities import city_table
 
 Region = tuple[str, str]
 
-NATION = "全国"
-# 吉林 alone is the city, so the province keeps its suffix.
-PROVINCES = {
-    "河北": "hebei", "山西": "shanxi", "内蒙古": "innermongolia",
-    "辽宁": "liaoning", "吉林省": "jilinprovince",
-    "黑龙江": "heilongjiang", "江苏": "jiangsu", "浙江": "zhejiang", "安徽": "anhui", "福建": "fujian",
-    "江西": "jiangxi", "山东": "shandong", "河南": "henan", "湖北": "hubei", "湖南": "hunan",
-    "广东": "guangdong", "广西": "guangxi", "海南": "hainan", "四川": "sichuan", "贵州": "guizhou",
-    "云南": "yunnan", "西藏": "tibet", "陕西": "shaanxi", "甘肃": "gansu", "青海": "qinghai",
-    "宁夏": "ningxia", "新疆": "xinjiang", "台湾": "taiwan",
-}  # fmt: skip
 # Spellings that stand for a large city and a much smaller one. The large one is meant.
 SMALLER_NAMESAKES = {"suzhou": "宿州", "fuzhou": "抚州"}
 
@@ -60,6 +51,13 @@ def known_place(text: str) -> str | None:
     if name.endswith(("自治州", "自治区", "自治县", "特别行政区")):
         return next((places[name[:n]] for n in range(len(name), 1, -1) if name[:n] in places), None)
     return places.get(_CITY_SUFFIX.sub("", name)) or places.get(name.removesuffix("州"))
+
+
+def province_name(text: str) -> str | None:
+    """广东省, 广东 and Guangdong are 广东; 北京市 is its own province. None if the text names no province."""
+    place = known_place(text) or ""
+    city = city_table().get(place)
+    return place if place in PROVINCES or (city and city.province == place) else None
 
 
 def city_name(text: str) -> str:
@@ -158,8 +156,8 @@ def _sounds(region: Region) -> list[str]:
 def pinyin(name: str) -> str:
     if not _HAN.search(name):
         return latin_key(name)
-    if listed := next((names[1] for names in _cities() if names[0] == name and len(names) > 1), None):
-        return listed
+    if city := city_table().get(name):
+        return city.pinyin
     from pypinyin import lazy_pinyin  # slow to load, and rarely needed
 
     return "".join(lazy_pinyin(name))
@@ -182,18 +180,18 @@ def _label(region: Region) -> str:
     if district:
         return f"{city}/{district}"
     # With its suffix, a city cannot be taken for a district of the same name.
-    return f"{city}市" if any(names[0] == city for names in _cities()) else city
-
-
-@cache
-def _cities() -> list[list[str]]:
-    lines = files("ingest.regions").joinpath("cities.txt").read_text(encoding="utf-8").splitlines()
-    return [line.split() for line in lines if not line.startswith("#")]
+    return f"{city}市" if city in city_table() else city
 
 
 @cache
 def _places() -> dict[str, str]:
-    uses = Counter(name for names in _cities() for name in names)
-    cities = {name: names[0] for names in _cities() for name in names if uses[name] == 1}
+    spellings = [
+        (spelling, city.name)
+        for city in city_table().values()
+        for spelling in (city.name, city.pinyin, *city.other_names)
+        if SMALLER_NAMESAKES.get(spelling) != city.name
+    ]
+    uses = Counter(spelling for spelling, _ in spellings)
+    cities = {spelling: name for spelling, name in spellings if uses[spelling] == 1}
     provinces = {name: province for province, english in PROVINCES.items() for name in (province, english)}
     return {NATION: NATION, **_OTHER_NAMES, **provinces, **cities}

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from pypinyin import lazy_pinyin
-
 from ingest.batch import Batch
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, add_months, title_of
+from ingest.regions.cities import site_codes
 from ingest.regions.names import city_name
 from ingest.sources.anjuke_page import Page, read_page, read_slugs
-from ingest.sources.cities import SURVEYED
 from ingest.sources.job import Job
 from ingest.sources.listings import (
     Place,
@@ -26,19 +24,13 @@ from ingest.sources.listings import (
 )
 
 REVISABLE_MONTHS = 3
-# The other surveyed cities go by their pinyin. The rest are looked up in the site's own list.
-SHORT_SLUGS = {
-    "南昌": "nc", "厦门": "xm", "合肥": "hf", "哈尔滨": "heb", "太原": "ty", "宁波": "nb", "昆明": "km",
-    "沈阳": "sy", "石家庄": "sjz", "福州": "fz", "西安": "xa", "贵阳": "gy", "长春": "cc", "长沙": "cs",
-    "青岛": "qd", "烟台": "yt", "平顶山": "pingdingsha",
-}  # fmt: skip
 
 
 @must_give_prices
 def collect(job: Job) -> Iterator[Batch]:
     recent_years = range(job.today.year, int(add_months(job.month, -REVISABLE_MONTHS)[:4]) - 1, -1)
     with closing(Client("anjuke", job.settings)) as client:
-        slugs = {city: SHORT_SLUGS.get(city) or "".join(lazy_pinyin(city)) for city in SURVEYED}
+        slugs = site_codes("anjuke")
         if not set(job.cities) <= set(slugs):
             with job.past_bad_page():
                 slugs |= client.read("/fangjia/", read_slugs)

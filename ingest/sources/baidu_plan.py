@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 from ingest.errors import SourceError
 from ingest.http.pages import add_months, month_of
+from ingest.regions.cities import site_codes
 from ingest.regions.names import NATION, city_name
-from ingest.sources.cities import SURVEYED
 from ingest.sources.job import Job
 
 FIRST_MONTH = "2011-01"
@@ -105,13 +105,13 @@ def _area(text: str) -> tuple[int, str]:
     region = city_name(name)
     if code.strip().isdecimal():
         return int(code), region
-    codes = {NATION: 0, **SURVEYED}
+    codes = {NATION: "0", **site_codes("baidu")}
     if code or region not in codes:
         raise SourceError(
             f"collect.baidu_areas holds {text}, whose Baidu code is not known. Write it as {region}:CODE, "
             "with the `area` of your browser's request for it."
         )
-    return codes[region], region
+    return int(codes[region]), region
 
 
 def _first_day(month: str) -> date:

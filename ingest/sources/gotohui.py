@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 from ingest.batch import Batch
 from ingest.http.client import Client, MissingPageError
 from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
+from ingest.regions.cities import site_codes
 from ingest.regions.names import city_name
 from ingest.sources.job import Job
 from ingest.sources.listings import (
@@ -23,10 +24,6 @@ from ingest.sources.listings import (
     stalest_first,
 )
 
-CITY_IDS = {
-    "北京": 1, "上海": 3, "天津": 4, "重庆": 6, "杭州": 37, "广州": 48, "深圳": 49, "佛山": 53,
-    "泉州": 72, "合肥": 91, "海口": 122, "沈阳": 215, "大连": 216, "济南": 246, "西安": 274,
-}  # fmt: skip
 PROVINCE_IDS = (2, *range(7, 33))
 PLACE_LINK = r"fjdata-(\d+)"
 # The site has shown new-home "prices" of a few hundred yuan.
@@ -68,7 +65,8 @@ def read_saved(text: str, city: str | None) -> list[Batch] | None:
 
 def _city_ids(job: Job, client: Client) -> dict[str, str]:
     """Ids that are neither known nor remembered from an earlier run are looked up province by province."""
-    ids = {city: str(CITY_IDS.get(city) or job.last_stamp(f"gotohui/{city}/")[1]) for city in job.cities}
+    known = site_codes("gotohui")
+    ids = {city: known.get(city) or job.last_stamp(f"gotohui/{city}/")[1] for city in job.cities}
     for province in PROVINCE_IDS:
         if all(ids.values()):
             break

@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
 from ingest.errors import InputError
-from ingest.regions.names import city_name, district_name, find_region, split_region
+from ingest.regions.cities import city_table, site_codes
+from ingest.regions.names import city_name, district_name, find_region, province_name, split_region
 
 KNOWN = [
     ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"),
@@ -44,6 +46,27 @@ def test_a_city_has_one_spelling(written, name):
 def test_a_district_has_one_spelling(written, name):
     assert district_name(written) == name
     assert district_name(name) == name
+
+
+def test_the_table_gives_each_city_its_province_tier_and_codes():
+    table = city_table()
+    assert Counter(city.tier for city in table.values() if city.tier) == {1: 4, 2: 31, 3: 35}
+    assert {name for name, city in table.items() if city.tier} == set(site_codes("baidu"))
+    assert all(province_name(city.province) == city.province for city in table.values())
+    provinces = [table[name].province for name in ("北京", "吉林", "厦门", "衡水", "石河子")]
+    assert provinces == ["北京", "吉林省", "福建", "河北", "新疆"]
+    assert table["合肥"].site_codes == {"baidu": "189", "gotohui": "91", "anjuke": "hf"}
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("广东省", "广东"), ("Guangdong", "广东"), ("广西壮族自治区", "广西"), ("北京市", "北京"),
+        ("吉林省", "吉林省"), ("吉林", None), ("成都", None), ("全国", None), ("Ohio", None),
+    ],
+)  # fmt: skip
+def test_a_province_has_one_spelling(written, name):
+    assert province_name(written) == name
 
 
 def test_a_full_address_is_split():

@@ -5,8 +5,7 @@ import re
 
 from pypinyin import lazy_pinyin
 
-from ingest.sources.anjuke import SHORT_SLUGS
-from ingest.sources.gotohui import CITY_IDS
+from ingest.regions.cities import site_codes
 from tests.standins.replies import NOT_FOUND, as_json, chinese, page, table
 
 MARKETS = ("resale", "new")
@@ -19,7 +18,7 @@ def _pinyin(name):
 def _gotohui_places(site):
     places = {}
     for at, city in enumerate(site.cities):
-        places[CITY_IDS.get(city, 500 + at)] = (city, "")
+        places[int(site_codes("gotohui").get(city, 500 + at))] = (city, "")
         places |= {1000 + 10 * at + n: (city, district) for n, district in enumerate(site.districts)}
     return places
 
@@ -72,7 +71,7 @@ def _old_gotohui(prices, year):
 
 
 def anjuke(site, path, query):
-    cities = {SHORT_SLUGS.get(city) or _pinyin(city): city for city in site.cities}
+    cities = {site_codes("anjuke").get(city) or _pinyin(city): city for city in site.cities}
     districts = {_pinyin(district): district for district in site.districts}
     if path == "/fangjia/":
         listed = ",".join(f'{{name:"{city}",url_mark:"{slug}"}}' for slug, city in cities.items())

@@ -6,8 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from ingest.sources.cities import SURVEYED
+from ingest.regions.cities import city_table
 
+LARGEST = ("北京", "上海", "广州", "深圳", "天津", "重庆", "杭州", "成都", "南京", "武汉", "西安")
+SURVEYED = list(dict.fromkeys([*LARGEST, *(name for name, city in city_table().items() if city.tier)]))
 DISTRICTS = ("东湖区", "西山区", "南岸区", "北塘区", "中原区", "新城区")
 FIRST_YEAR, LAST_YEAR = 2005, 2040
 RELEASE_DAY = 15
@@ -31,7 +33,7 @@ def _levels(seed, *key):
 
 class World:
     def __init__(self, cities, months, districts, today, seed):
-        self.cities = list(SURVEYED)[:cities]
+        self.cities = SURVEYED[:cities]
         self.districts = list(DISTRICTS[:districts])
         self.today = today
         self.seed = seed

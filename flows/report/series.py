@@ -1,18 +1,18 @@
 """One series as the page's scripts take it.
 
-Months are counted from January of year 0. Small tables are lists of rows, whose columns series.js names.
+Months are counted from January 1970. Small tables are lists of rows, whose columns series.js names.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from sqlalchemy import Row
 
-from flows.report.queries import Rows
 from ingest.regions.names import pinyin
+from models.panel import month_number
+from storage.report import Rows
 
 MOST_PAST_FORECASTS = 12
 MOST_SIGNALS = 12
@@ -61,7 +61,7 @@ def _history(prices: Rows, current: Row[Any] | None) -> History:
 
 
 def _prices(history: History) -> dict[str, Any]:
-    values = dict(zip(map(_month_number, history.values), _scaled(history.values.values(), 1), strict=True))
+    values = dict(zip(map(month_number, history.values), _scaled(history.values.values(), 1), strict=True))
     months = range(min(values, default=0), max(values, default=-1) + 1)
     return {"start": months.start, "prices": list(map(values.get, months))}
 
@@ -70,7 +70,7 @@ def _forecasts(current: Row[Any], history: History, parts: dict[str, Rows]) -> d
     scale = history.scale(current)
     _, *bands, p_fall = zip(*parts["fan"], strict=True)
     return {
-        "origin": _month_number(current.origin),
+        "origin": month_number(current.origin),
         "base": current.origin_value * scale,
         "stale": bool(current.stale),
         **{name: _scaled(values, scale) for name, values in zip(BANDS, bands, strict=True)},
@@ -86,7 +86,7 @@ def _past(current: Row[Any], history: History, parts: dict[str, Rows]) -> dict[s
 
     def drawn(fit: Row[Any]) -> dict[str, Any]:
         forecast = _scaled(paths[fit.run_id], history.scale(fit))
-        return {"origin": _month_number(fit.origin), "forecast": forecast}
+        return {"origin": month_number(fit.origin), "forecast": forecast}
 
     firsts = {fit.origin: fit for fit in reversed(earlier)}
     origins = sorted(origin for origin in firsts if origin < current.origin)
@@ -101,11 +101,6 @@ def _paths(rows: Rows) -> dict[Any, list[float]]:
     for _, key, forecast in rows:
         paths[key].append(forecast)
     return paths
-
-
-@cache
-def _month_number(month: str) -> int:
-    return int(month[:4]) * 12 + int(month[5:]) - 1
 
 
 def _scaled(prices: Iterable[float], scale: float) -> list[float]:

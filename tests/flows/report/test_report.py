@@ -5,11 +5,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from flows.report import queries
-from flows.report.page import ASSETS, labels, write_report
+from flows.report.document import ASSETS, labels
+from flows.report.page import write_report
 from flows.settings import Settings
 from ingest.errors import InputError
 from models.preprocessing.screening import FORMS, REASONS
+from storage import report as queries
 from storage.database import open_database
 from tests.databases import postgres_database
 from tests.flows.stored import (
@@ -242,7 +243,7 @@ def test_each_run_has_its_file_and_a_failure_leaves_it_whole(tmp_path, home, mon
 
 def test_both_languages_have_every_label():
     english, chinese = labels("en"), labels("zh")
-    scripts = "".join(path.read_text("utf-8") for path in ASSETS.glob("*.js"))
+    scripts = "".join(path.read_text("utf-8") for path in ASSETS.rglob("*.js"))
     verdicts = {reason.format(form=form).split(":")[0] for reason in REASONS.values() for form in FORMS}
 
     assert {*re.findall(r'say\("(\w+)"', scripts), *(f"verdict:{v}" for v in verdicts)} <= set(english)

@@ -58,6 +58,10 @@ PARTS = {
 }
 
 
+def newest_run(connection: Connection) -> Row[Any] | None:
+    return connection.execute(text(NEWEST_RUN)).first()
+
+
 def stored_series(connection: Connection) -> Iterator[tuple[Row[Any], dict[str, Rows]]]:
     """Each price series, with its rows of every part."""
     for run_id, group in groupby(connection.execute(text(SERIES)).all(), key=lambda series: series.run_id):

@@ -8,7 +8,7 @@ const MISSING = "–";
 const say = (key, values = {}) => LABELS[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const translate = (column, stored) => LABELS[`${column}:${stored}`] ?? stored;
 const span = (count) => say(count === 1 ? "oneMonth" : "months", { count });
-const yearOf = (month) => Math.floor(month / 12);
+const yearOf = (month) => 1970 + Math.floor(month / 12);
 const monthName = (month) =>
   say("monthFormat", { year: yearOf(month), name: MONTH_NAMES[month % 12], number: (month % 12) + 1 });
 const isoMonth = (month) => `${yearOf(month)}-${String((month % 12) + 1).padStart(2, "0")}`;

@@ -39,6 +39,10 @@ class Model(BaseModel):
     # A model that does not pool gives a series the same numbers in any batch.
     pools: ClassVar[bool] = False
     uses_signals: ClassVar[bool] = False
+    # Only such a model is shown the panel's official index, provinces and tiers.
+    uses_official: ClassVar[bool] = False
+    # False for a model that can take quarters or years as consecutive steps.
+    needs_months: ClassVar[bool] = True
     # What `search` finds, one name for each column.
     searched: ClassVar[tuple[str, ...]] = ()
     # Intervals come from the errors at past origins: every `stride`-th month of the last `memory`.

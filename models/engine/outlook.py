@@ -9,8 +9,8 @@ import pandas as pd
 from models.engine.backend import Backend
 from models.engine.backtest import forecast_table, outcome_table
 from models.engine.fitting import history_of, shown_to
-from models.engine.rolling import Engine
-from models.evaluation.scores import Tally
+from models.engine.rolling import Engine, Result
+from models.engine.scoring import scores_by_series
 from models.methods.combination import Combination
 from models.model import Model
 from models.panel import Bools, Panel
@@ -43,6 +43,8 @@ class Outlook:
     features: pd.DataFrame
     signal_evidence: pd.DataFrame
     parameters: pd.DataFrame
+    # Every model at every scored origin, oldest first. A series is in those up to its own last month.
+    results: list[Result]
 
 
 def outlook(panel: Panel, models: Mapping[str, Model], horizon: int, backend: Backend) -> Outlook:
@@ -52,18 +54,16 @@ def outlook(panel: Panel, models: Mapping[str, Model], horizon: int, backend: Ba
         for origin in range(max(last - SCORED_ORIGINS, panel.first_month), last + 1):
             wanted[origin] = wanted.get(origin, False) | rows
     engine = Engine(panel, dict(sorted(wanted.items())), horizon, backend)
-    tally, newest = Tally(engine.origins, models, horizon), []
-    for result in engine.results(models):
-        tally.add(result)
-        if result.origin in ending:
-            newest.append(result.of(ending[result.origin]))
+    results = list(engine.results(models))
+    newest = [result.of(ending[result.origin]) for result in results if result.origin in ending]
     return Outlook(
         forecast_table(engine.origins, newest, horizon),
         outcome_table(newest),
-        tally.table(),
+        scores_by_series(panel, results, horizon),
         _joined(_features(engine, models, ending), FEATURES),
         _joined(_evidence(engine, models, ending), EVIDENCE),
         _joined(_parameters(engine, models, ending), PARAMETERS),
+        results,
     )
 
 

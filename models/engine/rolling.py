@@ -12,7 +12,7 @@ from models.engine.points import PointForecasts
 from models.methods.combination import BacktestHistory, Combination, blend
 from models.model import Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
-from models.preprocessing.cleaning import Cleaned, clean
+from models.preprocessing.cleaning import Cleaned, clean, only_prices
 from models.uncertainty.intervals import half_widths
 
 LONGEST_HORIZON = 60
@@ -31,6 +31,14 @@ class Result:
     half_widths: Floats
     # Row, status and reason of each wanted series that has no forecast.
     outcomes: list[tuple[int, str, str]]
+
+    def actual(self, panel: Panel) -> Floats:
+        """The log changes that followed, shaped like `changes`; NaN where the panel has no price."""
+        start, horizon = self.origin - panel.first_month, self.changes.shape[1]
+        logs = np.full((len(self.rows), horizon + 1), np.nan)
+        published = only_prices(panel.prices[self.rows, start : start + horizon + 1])
+        logs[:, : published.shape[1]] = np.log(published)
+        return logs[:, 1:] - logs[:, :1]
 
     def of(self, wanted: Bools) -> Self:
         kept = wanted[self.rows]

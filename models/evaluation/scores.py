@@ -1,16 +1,11 @@
 """Forecasts against what was then published. Error is the mean of 100 x |ln(forecast / actual)|."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from models.engine.backtest import Backtest
-from models.engine.origins import Origins
-from models.engine.rolling import Result
-from models.panel import Floats, Panel
+from models.panel import Panel
 from models.preprocessing.cleaning import only_prices
-from models.uncertainty.intervals import WIDER_95
 
 MEASURES = ["forecasts", "r", "mae", "rmse", "mape", "r2", "error", "vs_naive", "coverage80"]
 
@@ -46,40 +41,3 @@ def _measures(rows: pd.DataFrame) -> list[float]:
         error / naive_error if naive_error else np.nan,
         rows.actual.between(rows.lo80, rows.hi80).mean(),
     ]
-
-
-class Tally:
-    """Running scores by series, model and horizon, so that past origins need not be kept."""
-
-    def __init__(self, origins: Origins, labels: Mapping[str, object], horizon: int) -> None:
-        self._origins, self._horizon = origins, horizon
-        self._labels = list(labels)
-        self._sums: Floats = np.zeros((len(origins.panel), len(labels), horizon, 5))
-
-    def add(self, result: Result) -> None:
-        months = range(result.origin, result.origin + self._horizon + 1)
-        logs = np.log(np.column_stack([self._origins.prices(month)[result.rows] for month in months]))
-        actual = logs[:, 1:] - logs[:, :1]
-        miss, width = np.abs(actual - result.changes), result.half_widths
-        terms = [
-            np.isfinite(actual),
-            100 * miss,
-            100 * np.abs(actual),
-            miss <= width,
-            miss <= WIDER_95 * width,
-        ]
-        self._sums[result.rows, self._labels.index(result.label)] += np.nan_to_num(np.stack(terms, axis=-1))
-
-    def table(self) -> pd.DataFrame:
-        series, model, step = np.nonzero(self._sums[..., 0])
-        counts, *sums = self._sums[series, model, step].T
-        means = zip(("error", "naive_error", "coverage80", "coverage95"), sums, strict=True)
-        return pd.DataFrame(
-            {
-                "series": series,
-                "model": pd.array(self._labels, dtype="str")[model],
-                "horizon": step + 1,
-                "origins": counts.astype(np.int64),
-                **{name: total / counts for name, total in means},
-            }
-        )

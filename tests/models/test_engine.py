@@ -75,8 +75,8 @@ def test_next_months_run_fits_the_new_month_only_and_matches_a_cold_one(last_mon
     origins, warm = refitted(dict(last_months_cache), PANEL)
     assert origins == {LAST}
     cold = outlook(PANEL, build(NAMES, {}), 12, Backend())
-    for name, table in vars(cold).items():
-        assert_frame_equal(getattr(warm, name), table, check_exact=True)
+    for name in ("forecasts", "outcomes", "scores", "features", "signal_evidence", "parameters"):
+        assert_frame_equal(getattr(warm, name), getattr(cold, name), check_exact=True)
 
 
 def test_the_same_data_again_fits_nothing(last_months_cache):

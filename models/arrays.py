@@ -39,20 +39,21 @@ def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tupl
     return result
 
 
-def ewma(values: Floats, keep: float) -> Floats:
-    """At each month, the average of the months so far, each worth `keep` of the next. NaN counts as 0."""
-    result: Floats = np.nan_to_num(values) @ _decay(values.shape[-1], keep)
+def ewma(values: Floats, decay: float) -> Floats:
+    """At each month, the average of the months so far, each worth `decay` of the next. NaN counts as 0."""
+    # As quick as `scipy.signal.lfilter` at these lengths, which takes a second to import.
+    result: Floats = np.nan_to_num(values) @ _ewma_weights(values.shape[-1], decay)
     return result
 
 
-def ewma_of_known(values: Floats, keep: float) -> Floats:
+def ewma_of_known(values: Floats, decay: float) -> Floats:
     """The same over the known months alone. NaN until there is one."""
-    known = ewma(np.isfinite(values).astype(float), keep)
-    return ewma(values, keep) / np.where(known > 0, known, np.nan)
+    known = ewma(np.isfinite(values).astype(float), decay)
+    return ewma(values, decay) / np.where(known > 0, known, np.nan)
 
 
 @lru_cache(maxsize=64)
-def _decay(months: int, keep: float) -> Floats:
+def _ewma_weights(months: int, decay: float) -> Floats:
     ages = np.arange(months) - np.arange(months)[:, None]
-    weights: Floats = np.triu((1 - keep) * keep ** np.abs(ages))
+    weights: Floats = np.triu((1 - decay) * decay ** np.abs(ages))
     return weights

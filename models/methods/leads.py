@@ -1,4 +1,4 @@
-"""What screened signals add to a forecast, beyond what a series' own momentum already tells."""
+"""Leading-indicator regression: what screened signals add beyond a series' own momentum."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from models.arrays import ewma, mean, shifted
-from models.methods.pooled.common_factor import shared_move
+from models.methods.pooled.common_factor import common_factor
 from models.model import Forecast
 from models.panel import NATIONAL, Bools, Floats, Ints, Panel
 from models.preprocessing.screening import FEWEST_MONTHS, Screened, in_both_forms, screen
@@ -28,7 +28,7 @@ class Leads(Screened):
         return Forecast(own)
 
     def _market(self, history: Panel) -> Panel:
-        moves = shared_move(np.diff(np.log(history.prices[:, -self.screen_months - 2 :]), prepend=np.nan))
+        moves = common_factor(np.diff(np.log(history.prices[:, -self.screen_months - 2 :]), prepend=np.nan))
         index = np.where(np.isfinite(moves), np.exp(np.nancumsum(moves)), np.nan)
         prices = np.pad(index, (history.prices.shape[1] - len(index), 0), constant_values=np.nan)
         return replace(history.take(slice(1)), city=np.array([NATIONAL]), prices=prices[None])
@@ -84,9 +84,9 @@ def _added_by(inputs: Floats, momentum: Floats, target: Floats) -> Floats:
     # James-Stein shrinkage: a fit no better than chance adds nothing.
     explained, unexplained = ((part**2 * known).sum(axis=1) for part in (fitted, surprise[:, 0] - fitted))
     months = known.sum(axis=1)
-    chance = 2 * news.any(axis=2).sum(axis=1) * unexplained / np.maximum(months, 1)
-    trust = np.maximum(1 - chance / (explained + 1e-30), 0) * (months >= FEWEST_MONTHS // 2)
-    added: Floats = trust * fitted[:, -1]
+    by_chance = 2 * news.any(axis=2).sum(axis=1) * unexplained / np.maximum(months, 1)
+    shrinkage = np.maximum(1 - by_chance / (explained + 1e-30), 0) * (months >= FEWEST_MONTHS // 2)
+    added: Floats = shrinkage * fitted[:, -1]
     return added
 
 

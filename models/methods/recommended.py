@@ -1,4 +1,4 @@
-"""The forecast to use: `pooled` and the baselines weighted by their errors, plus signals that helped."""
+"""The forecast to use: a least-absolute-error combination of `pooled` and the baselines, plus signals."""
 
 from typing import ClassVar
 
@@ -16,9 +16,9 @@ from models.preprocessing.screening import Rule
 
 SIGNALS = "signals"
 # An error's weight is multiplied by this for each month since it became known.
-KEEP = 0.95
+ERROR_DECAY = 0.95
 # How firmly the starting weights hold against the record.
-DOUBT = 3
+PRIOR_STRENGTH = 3
 # Signals are judged at short horizons, where the errors of successive origins overlap least.
 JUDGED_MONTHS = 3
 # Their weight grows from 0 to 1 as the t-statistic of their gain goes from the first to the second.
@@ -39,7 +39,9 @@ class Recommended(Combination, Rule):
 
     def weigh(self, record: BacktestHistory) -> dict[str, Floats]:
         series, horizon = record.actual.shape[1:]
-        weights = {name: np.full((series, horizon), share) for name, share in _shares(record).items()}
+        weights = {
+            name: np.full((series, horizon), share) for name, share in _ensemble_weights(record).items()
+        }
         if SIGNALS in record.forecasts:
             errors = record.actual - blend(record.forecasts, weights)
             weights[SIGNALS] = np.outer(_signal_weight(errors, record.forecasts[SIGNALS]), np.ones(horizon))
@@ -70,7 +72,7 @@ class Recommended(Combination, Rule):
         return tables
 
 
-def _shares(record: BacktestHistory) -> dict[str, float]:
+def _ensemble_weights(record: BacktestHistory) -> dict[str, float]:
     """The mix with the least absolute error over the whole panel, drawn toward the starting one."""
     series, horizon = record.actual.shape[1:]
     # The fewer the series, the less `pooled` has to learn from.
@@ -84,23 +86,23 @@ def _shares(record: BacktestHistory) -> dict[str, float]:
             [((np.nan_to_num(record.forecasts[name]) - record.actual) / steps)[known] for name in start]
         )
         # Long horizons overlap, and a whole panel moves too much as one to be worth more than three series.
-        worth = KEEP ** (record.ages[:, None, None] - steps) / steps / (series + 2) / 3
-        worth = np.broadcast_to(worth, known.shape)[known]
-        errors /= np.average(np.abs(prior @ errors), weights=worth) + 1e-6
+        sample_weight = ERROR_DECAY ** (record.ages[:, None, None] - steps) / steps / (series + 2) / 3
+        sample_weight = np.broadcast_to(sample_weight, known.shape)[known]
+        errors /= np.average(np.abs(prior @ errors), weights=sample_weight) + 1e-6
         for _ in range(2):
-            weighted = errors * (worth / np.maximum(np.abs(shares @ errors), 0.3))
-            shares = _best_mix(weighted @ errors.T + DOUBT * np.eye(len(prior)), DOUBT * prior)
+            weighted = errors * (sample_weight / np.maximum(np.abs(shares @ errors), 0.3))
+            shares = _minimum_on_simplex(
+                weighted @ errors.T + PRIOR_STRENGTH * np.eye(len(prior)), PRIOR_STRENGTH * prior
+            )
     return dict(zip(start, shares.tolist(), strict=True))
 
 
-def _best_mix(curvature: Floats, pull: Floats) -> Floats:
+def _minimum_on_simplex(gram: Floats, rhs: Floats) -> Floats:
     """The shares, summing to one, that minimise a quadratic. Members that would go below zero are dropped."""
-    kept = np.ones(len(pull), dtype=bool)
+    kept = np.ones(len(rhs), dtype=bool)
     while True:
-        free, even = np.linalg.solve(
-            curvature[kept][:, kept], np.stack([pull[kept], np.ones(kept.sum())], 1)
-        ).T
-        shares = np.zeros(len(pull))
+        free, even = np.linalg.solve(gram[kept][:, kept], np.stack([rhs[kept], np.ones(kept.sum())], 1)).T
+        shares = np.zeros(len(rhs))
         shares[kept] = free + even * (1 - free.sum()) / even.sum()
         if shares.min() >= 0:
             return shares

@@ -40,7 +40,7 @@ def correlate(series: Floats, signals: Floats) -> tuple[Floats, Floats]:
     return r.clip(-1, 1), months[span, :, 0, 0]
 
 
-def chance(r: Floats, months: Floats, series: Floats, signals: Floats, lags: int) -> Floats:
+def adjusted_p_value(r: Floats, months: Floats, series: Floats, signals: Floats, lags: int) -> Floats:
     """How often an unrelated signal's best lag would reach |r|, for [series, signal, form].
 
     Two persistent series hold fewer independent months than they have (Bartlett's formula), and where

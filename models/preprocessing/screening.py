@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from models.model import Model
 from models.panel import NATIONAL, Bools, Floats, Ints, Panel
-from models.preprocessing.correlation import centred, chance, correlate, newest
+from models.preprocessing.correlation import adjusted_p_value, centred, correlate, newest
 
 FEWEST_MONTHS = 24  # shared by the price and the signal
 IDLE_MONTHS = 24  # a signal that has not moved for this long is constant
@@ -143,7 +143,7 @@ def _judge(prices: Floats, values: Floats, rule: Rule) -> Selection:
     if rule.screen == "paper":
         strength, bar, failed = strongest, rule.min_correlation, Verdict.WEAK
     else:
-        strength = -chance(strongest, months, changes, forms, rule.lags) * len(FORMS)
+        strength = -adjusted_p_value(strongest, months, changes, forms, rule.lags) * len(FORMS)
         bar, failed = -rule.significance, Verdict.CHANCE
     series, signal = np.indices(months.shape)
     form = strength.argmax(axis=-1)

@@ -14,7 +14,7 @@ def test_a_worked_value():
 
 
 def test_a_worked_value_with_overlap():
-    # The differences are 1 plus the first cosine, which carries 8 / 2 of variance over two degrees of freedom.
+    # 1 plus the first cosine, which carries 8 / 2 of variance over two degrees of freedom.
     differences = 1 + np.cos(np.pi * (np.arange(8) + 0.5) / 8)
     assert diebold_mariano(differences, overlap=2) == pytest.approx((2, 1 - 2 / np.sqrt(6)))
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from ingest.sources.registry import read_saved
+from ingest.collection.saved import read_saved
 from tests.shared_data import DATA
 from tests.standins.official import release
 from tests.standins.server import StandIn

@@ -11,10 +11,10 @@ from protego import Protego
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from ingest.collection.settings import CollectSettings
 from ingest.errors import SourceError
 from ingest.http.pages import WrongReplyError, cause_of, decode
 from ingest.http.transport import AGENT, PassingFault, Reply, Silence, Transport
-from ingest.sources.settings import CollectSettings, SourceName
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Client:
 
     def __init__(
         self,
-        site: SourceName,
+        site: str,
         settings: CollectSettings,
         headers: Mapping[str, str] | None = None,
         secrets: Sequence[str] = (),

@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field
 from pypinyin import lazy_pinyin
 
 from ingest.batch import Batch
+from ingest.collection.job import Job
+from ingest.collection.listings import Place, Prices, must_give_prices, not_covered, stalest_first
 from ingest.http.client import Client, MissingPageError
 from ingest.http.pages import WrongReplyError, month_in, price_in, title_of
 from ingest.regions.names import city_name
-from ingest.sources.job import Job
-from ingest.sources.listings import Place, Prices, must_give_prices, not_covered, stalest_first
 
 STATE = re.compile(r"window\.__INITIAL_STATE__\s*=\s*")
 LISTS = {"resale": "/data/index/esfHouse.html", "new": "/data/index/newHouse.html"}

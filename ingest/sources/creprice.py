@@ -9,11 +9,11 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from ingest.batch import Batch
+from ingest.collection.job import Job
+from ingest.collection.listings import Place, must_give_prices, not_covered, stalest_first
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of, title_of
 from ingest.regions.names import city_name, district_name, split_region
-from ingest.sources.job import Job
-from ingest.sources.listings import Place, must_give_prices, not_covered, stalest_first
 
 WHOLE_CITY = "allsq1"
 QUERY = {

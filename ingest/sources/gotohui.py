@@ -8,12 +8,8 @@ from functools import partial
 from bs4 import BeautifulSoup
 
 from ingest.batch import Batch
-from ingest.http.client import Client, MissingPageError
-from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
-from ingest.regions.cities import site_codes
-from ingest.regions.names import city_name
-from ingest.sources.job import Job
-from ingest.sources.listings import (
+from ingest.collection.job import Job
+from ingest.collection.listings import (
     Place,
     Prices,
     must_give_prices,
@@ -23,6 +19,10 @@ from ingest.sources.listings import (
     saved_place,
     stalest_first,
 )
+from ingest.http.client import Client, MissingPageError
+from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
+from ingest.regions.cities import site_codes
+from ingest.regions.names import city_name
 
 PROVINCE_IDS = (2, *range(7, 33))
 PLACE_LINK = r"fjdata-(\d+)"

@@ -17,7 +17,7 @@ from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from ingest.sources.settings import CollectSettings
+from ingest.collection.settings import CollectSettings
 from tests.standins import baidu, listing_sites, official
 from tests.standins.replies import NOT_FOUND, Answer, page
 from tests.standins.world import World

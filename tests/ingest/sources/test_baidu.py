@@ -5,7 +5,7 @@ from statistics import mean
 import pytest
 
 from ingest.errors import InputError, NotSetUpError
-from ingest.sources.baidu_reply import Searches
+from ingest.sources.baidu.reply import Searches
 from tests.ingest.sources.visits import replacing, saved, signals_of
 from tests.standins.baidu import key_for, refusal, series_reply
 from tests.standins.replies import as_json

@@ -6,9 +6,10 @@ import traceback
 
 import pytest
 
+from ingest.collection.live import collect
+from ingest.collection.settings import CollectSettings
 from ingest.errors import InputError
-from ingest.sources.registry import SOURCES, collect
-from ingest.sources.settings import SITE_URLS, CollectSettings
+from ingest.sources import SOURCES
 from tests.ingest.sources.visits import Store, after
 from tests.standins.replies import Answer
 from tests.standins.server import FAULTS
@@ -76,7 +77,7 @@ def test_a_fault_part_way_loses_nothing(site, store, source, fault):
 def test_a_source_with_no_network_says_so(store, source):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
-        urls = dict.fromkeys(SITE_URLS, f"http://127.0.0.1:{unanswered.getsockname()[1]}")
+        urls = dict.fromkeys(SOURCES, f"http://127.0.0.1:{unanswered.getsockname()[1]}")
         assert "could not be reached" in str(store.run(source, urls=urls))
 
 
@@ -109,7 +110,7 @@ def test_baidu_secrets_go_only_to_baidus_own_calls(site, store):
 
 
 def test_every_source_has_a_site_and_an_unknown_one_is_refused(site):
-    assert list(SOURCES) == list(SITE_URLS)
+    assert list(SOURCES) == list(site.urls)
     with pytest.raises(InputError, match="The sources are nbs"):
         next(collect("lianjia", site.settings(), site.today, frozenset()))
 

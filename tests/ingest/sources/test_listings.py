@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ingest.collection.listings import Place
+from ingest.collection.saved import read_saved
 from ingest.errors import InputError
-from ingest.http.nuxt import read_state
-from ingest.sources.listings import Place
-from ingest.sources.registry import read_saved
+from ingest.sources.anjuke.nuxt import read_state
 from tests.ingest.sources.visits import Store, after, prices_of, replacing, saved
 from tests.standins import listing_sites, official
 from tests.standins.replies import as_json, page, table

@@ -5,10 +5,10 @@ import json
 import pandas as pd
 import pytest
 
+from ingest.collection.saved import read_saved
 from ingest.errors import InputError
-from ingest.sources.baidu_reply import Indexes, decipher, decode_indexes
-from ingest.sources.nbs_release import read_list
-from ingest.sources.registry import read_saved
+from ingest.sources.baidu.reply import Indexes, decipher, decode_indexes
+from ingest.sources.nbs.release import read_list
 from tests.ingest.sources.visits import prices_of, saved, signals_of
 from tests.shared_data import DATA, needs_shared
 from tests.standins.replies import Answer, as_json

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ingest.collection.live import collect
+from ingest.collection.saved import read_saved
 from ingest.errors import SourceError
-from ingest.sources.registry import collect, read_saved
 from tests.standins.replies import Answer
 
 

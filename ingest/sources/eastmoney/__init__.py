@@ -8,12 +8,12 @@ from functools import partial
 import pandas as pd
 
 from ingest.batch import SIGNAL_COLUMNS, Batch
+from ingest.collection.job import Job
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, add_months, day_in
 from ingest.monthly import rate_in_force
 from ingest.regions.names import NATION
-from ingest.sources import datacenter
-from ingest.sources.job import Job
+from ingest.sources.eastmoney import datacenter
 
 # The latest day of the next month on which a monthly report has come out.
 LATEST_RELEASE_DAY = 24

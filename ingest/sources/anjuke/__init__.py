@@ -6,13 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from ingest.batch import Batch
-from ingest.http.client import Client
-from ingest.http.pages import WrongReplyError, add_months, title_of
-from ingest.regions.cities import site_codes
-from ingest.regions.names import city_name
-from ingest.sources.anjuke_page import Page, read_page, read_slugs
-from ingest.sources.job import Job
-from ingest.sources.listings import (
+from ingest.collection.job import Job
+from ingest.collection.listings import (
     Place,
     must_give_prices,
     not_covered,
@@ -22,6 +17,11 @@ from ingest.sources.listings import (
     stalest_first,
     year_or_nothing,
 )
+from ingest.http.client import Client
+from ingest.http.pages import WrongReplyError, add_months, title_of
+from ingest.regions.cities import site_codes
+from ingest.regions.names import city_name
+from ingest.sources.anjuke.page import Page, read_page, read_slugs
 
 REVISABLE_MONTHS = 3
 

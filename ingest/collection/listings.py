@@ -9,11 +9,11 @@ from functools import wraps
 import pandas as pd
 
 from ingest.batch import PRICE_COLUMNS, YUAN_PER_M2, Batch
+from ingest.collection.job import Job
 from ingest.errors import SourceError
 from ingest.http.client import MissingPageError
 from ingest.http.pages import WrongReplyError
 from ingest.regions.names import NATION, PROVINCES, city_name, district_name, split_region
-from ingest.sources.job import Job
 
 FIRST_YEAR = 2010
 EMPTY_YEARS_AT_START = 2

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
+from ingest.collection.settings import CollectSettings
 from ingest.errors import SourceError
 from ingest.http.client import PageError
 from ingest.http.pages import month_of
 from ingest.regions.names import city_name
-from ingest.sources.settings import CollectSettings
 
 MOST_BAD_PAGES = 3
 

@@ -9,14 +9,13 @@ from functools import partial
 import pandas as pd
 
 from ingest.batch import INDEX, PRICE_COLUMNS, Batch
+from ingest.collection.job import Job
 from ingest.errors import SourceError
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, add_months, month_in, title_of
 from ingest.regions.names import city_name
-from ingest.sources import datacenter
-from ingest.sources.job import Job
-from ingest.sources.nbs_release import LIST_PATH, TITLE, Figures, Release, index_in, read_list, read_release
-from ingest.sources.settings import SourceName
+from ingest.sources.eastmoney import datacenter
+from ingest.sources.nbs.release import LIST_PATH, TITLE, Figures, Release, index_in, read_list, read_release
 
 LAG_DAYS = 15
 REVISABLE_MONTHS = 12
@@ -36,8 +35,7 @@ Months = dict[str, Figures]
 
 def collect(job: Job) -> Iterator[Batch]:
     mirrored: Months = {}
-    sites: tuple[SourceName, ...] = ("eastmoney", "nbs")
-    for site, route in zip(sites, (_from_eastmoney, _from_releases), strict=True):
+    for site, route in (("eastmoney", _from_eastmoney), ("nbs", _from_releases)):
         with closing(Client(site, job.settings)) as client:
             try:
                 yield from route(job, client, mirrored)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from ingest.collection.job import Job
 from ingest.errors import SourceError
 from ingest.http.pages import add_months, month_of
 from ingest.regions.cities import site_codes
 from ingest.regions.names import NATION, city_name
-from ingest.sources.job import Job
 
 FIRST_MONTH = "2011-01"
 # A day's figure appears some time on the next day.

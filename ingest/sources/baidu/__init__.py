@@ -12,12 +12,14 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from ingest.batch import SIGNAL_COLUMNS, Batch
+from ingest.collection.job import Job
+from ingest.collection.settings import CollectSettings
 from ingest.errors import NotSetUpError, SourceError
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError
 from ingest.regions.names import city_name
-from ingest.sources.baidu_plan import LAG_DAYS, Call, Plan, unindexed_key
-from ingest.sources.baidu_reply import (
+from ingest.sources.baidu.plan import LAG_DAYS, Call, Plan, unindexed_key
+from ingest.sources.baidu.reply import (
     BAD_REQUEST,
     NO_DATA,
     REFUSALS,
@@ -27,8 +29,6 @@ from ingest.sources.baidu_reply import (
     decode_indexes,
     refusal,
 )
-from ingest.sources.job import Job
-from ingest.sources.settings import CollectSettings
 
 SECRETS = {"Cookie": "FANGJIA_BAIDU_COOKIE", "Cipher-Text": "FANGJIA_BAIDU_CIPHER_TEXT"}
 SHORTEST_SECRET = 8

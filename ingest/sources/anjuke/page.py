@@ -8,10 +8,10 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
-from ingest.http.nuxt import read_state
+from ingest.collection.listings import Prices
 from ingest.http.pages import MONTH, links, month_in, price_in, soup_of, text_of, title_of
 from ingest.regions.names import city_name
-from ingest.sources.listings import Prices
+from ingest.sources.anjuke.nuxt import read_state
 
 MONTHLY_TREND = 3
 

@@ -1,0 +1,1 @@
+"""What all sources share: their settings, a live collection, and reading what a browser saved."""

@@ -19,7 +19,9 @@ _NOTES = {
 }
 
 
-def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+def make_monthly(
+    figures: Figures, series: pd.DataFrame, hints: Hints, monthly_only: bool
+) -> tuple[pd.DataFrame, int]:
     """Rows of series (a row number of `series`), month (counted from 1970), value and any details."""
     rows = figures.rows
     rows = rows.assign(
@@ -27,7 +29,13 @@ def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints) -> pd.Dat
     )
     frequencies = _frequencies(rows, series, figures, hints)
     if "measure" in series and (rare := set(frequencies) & {"annual", "quarterly", "survey"}):
-        _refuse(min(rare))
+        if monthly_only:
+            raise InputError(
+                f"Its prices are {min(rare)}, and the database holds monthly ones. `fangjia study`, `fangjia backtest` and the Python API take them."
+            )
+        span = 12 if "annual" in rare else 3
+        rows = rows.assign(month=rows["month"] // span * span + span - 1)
+        return _once_each(rows, "month", figures, hints.duplicates), span
     if (frequencies == "annual").all():
         _refuse("annual")
     parts = []
@@ -46,7 +54,7 @@ def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints) -> pd.Dat
             figures.notes.append(f"{chosen.sum():,} series: {_NOTES[frequency]} (--frequency).")
             its = _convert(its, frequency, series, figures, hints)
         parts.append(its)
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts, ignore_index=True), 1
 
 
 def month_numbers(days: pd.Series) -> np.ndarray:
@@ -64,7 +72,7 @@ def _refuse(frequency: str) -> None:
 
 def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarray:
     if figures.span == "year":
-        raise InputError("Its figures are annual, and forecasts need monthly ones. Export monthly data.")
+        return np.full(len(series), "annual", dtype=object)
     found = np.full(len(series), hints.frequency or "monthly", dtype=object)
     if hints.frequency and (figures.span != "quarter" or hints.frequency == "survey"):
         return found

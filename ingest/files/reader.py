@@ -35,9 +35,18 @@ class Reading:
     summary: list[str] = field(default_factory=list)
     # City, district and market as stored, to the same as the file spelled them.
     spellings: dict[SeriesName, SeriesName] = field(default_factory=dict)
+    # 3 for quarterly prices and 12 for annual ones, each dated by the last month of its period.
+    months_per_period: int = 1
 
 
-def read_file(path: Path, hints: Hints, *, today: date | None = None, unnamed: str | None = None) -> Reading:
+def read_file(
+    path: Path,
+    hints: Hints,
+    *,
+    today: date | None = None,
+    unnamed: str | None = None,
+    monthly_only: bool = True,
+) -> Reading:
     """Read a file, or raise InputError with the cause and the option that settles it.
 
     Prices that name no city take the name `unnamed`, and are refused without one.
@@ -53,7 +62,7 @@ def read_file(path: Path, hints: Hints, *, today: date | None = None, unnamed: s
             figures = list_figures(
                 table, [*filter(None, [grid.sheet]), text(path.stem)], grid.separator, hints
             )
-            _add_figures(reading, figures, hints, today or date.today(), unnamed)
+            _add_figures(reading, figures, hints, today or date.today(), unnamed, monthly_only)
             notes += [f"{grid.sheet}: {note}" if len(tables) > 1 else note for note in figures.notes]
         if len(tables) > 1:
             _check_sheets_apart(reading.batches, [grid.sheet for grid, _ in tables])
@@ -102,10 +111,12 @@ def _check_sheets_apart(batches: list[Batch], names: list[str]) -> None:
             raise _several_sheets(names)
 
 
-def _add_figures(reading: Reading, figures: Figures, hints: Hints, today: date, unnamed: str | None) -> None:
+def _add_figures(
+    reading: Reading, figures: Figures, hints: Hints, today: date, unnamed: str | None, monthly_only: bool
+) -> None:
     _require_figures(figures)
     if hints.column:
-        _pick_column(figures, hints.column)
+        _pick_column(figures, hints.column[-1])
     kind = hints.kind or infer_kind(figures, hints)
     if kind == "price":
         described, key = prices.describe_prices(figures, hints, unnamed), prices.KEY
@@ -124,7 +135,8 @@ def _add_figures(reading: Reading, figures: Figures, hints: Hints, today: date, 
         groups.ngroup().reindex(described.index, fill_value=0).to_numpy()[figures.rows["label"]]
     )
     series = groups.head(1).reset_index(drop=True)
-    rows = make_monthly(figures, series, hints)
+    rows, months_per_period = make_monthly(figures, series, hints, monthly_only)
+    reading.months_per_period = max(reading.months_per_period, months_per_period)
     if rows.empty:
         raise InputError(" ".join(["It holds no whole month.", *figures.notes]))
     if kind == "price":

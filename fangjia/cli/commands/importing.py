@@ -1,43 +1,35 @@
 """Commands that bring files in and take them back."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from fangjia.cli import options as opt
+from fangjia.cli.file_options import with_file_options
 from fangjia.cli.terminal import say
 from flows.settings import load_settings
-from ingest.files.hints import Kind
+from ingest.files.hints import Hints, Kind
 
 commands = typer.Typer()
 
 
 @commands.command("import")
+@with_file_options
 def import_(
     files: Annotated[list[Path], Argument(help="CSV, TSV, xlsx or xls tables, or pages saved from a site.")],
+    hints: Hints,
     kind: Annotated[Kind | None, Option(help="What the figures are, if the file does not show it.")] = None,
     source: Annotated[str | None, Option(help="Their publisher. [default: file]")] = None,
-    city: opt.City = None,
-    market: opt.Market = None,
-    sheet: opt.Sheet = None,
-    column: opt.Column = None,
     name: Annotated[str | None, Option(help="The name of a file's only signal.")] = None,
-    unit: opt.Unit = None,
-    measure: opt.Measure = None,
-    date_order: opt.DateOrder = None,
-    decimal: opt.Decimal = None,
-    frequency: opt.Frequency = None,
-    duplicates: opt.Duplicates = None,
-    lag_days: opt.LagDays = None,
     revise: Annotated[bool, Option("--revise", help="Store changed values as revisions.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what was understood, and store nothing.")] = False,
 ) -> None:
     """Store tables, or pages saved from a known site."""
-    hints = opt.hints_from(locals())
     from flows.steps.importing import import_files
 
+    hints = replace(hints, kind=kind, source=source, name=name)
     for line in import_files(load_settings(), files, hints, revise, dry_run):
         say(line)
 

@@ -145,7 +145,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, content, m
         ("city,month,price | 北京,2024-01,66,575", {}, "Row 2 has more cells"),
         ("city,price,month | 北京,66,575,2024-01", {}, "Row 2 has more cells"),
         ("city,2024-01,2024-02 | 北京,66,575,66,600", {}, "Row 2 has more cells"),
-        ("city,year,quarter,price | 北京,2023,1,9000 | 北京,2023,2,9100", {}, "need monthly"),
+        ("city,year,quarter,price | 北京,2023,1,9000 | 北京,2023,2,9100", {}, "holds monthly"),
         ("city,month,price | 北京,2024-01,$9000 | 北京,2024-02,9000元", {}, "mixes units"),
         (
             "month,北京,上海 | 2024-01,9000,8000 | month,上海,北京 | 2024-02,8000,9000",

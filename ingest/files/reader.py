@@ -10,17 +10,17 @@ import pandas as pd
 
 from ingest.batch import Batch
 from ingest.errors import InputError
-from ingest.files import prices, signals
-from ingest.files.axis import Axis, find_axis
-from ingest.files.cells import folded, some, text
-from ingest.files.figures import Figures, list_figures
-from ingest.files.frequency import make_monthly, month_numbers
-from ingest.files.grid import Grid, read_bytes, read_grids
 from ingest.files.hints import DEFAULT_LAG_DAYS, Hints
-from ingest.files.kinds import infer_kind
+from ingest.files.layout.axis import Axis, find_axis
+from ingest.files.layout.figures import Figures, list_figures
+from ingest.files.layout.grid import Grid, read_bytes, read_grids
+from ingest.files.layout.table import take_apart
+from ingest.files.parsing.cells import folded, some, text
+from ingest.files.parsing.words import YEAR, market_in, without_brackets
+from ingest.files.series import prices, signals
+from ingest.files.series.frequency import make_monthly, month_numbers
+from ingest.files.series.kinds import infer_kind
 from ingest.files.summary import summarise
-from ingest.files.table import take_apart
-from ingest.files.words import YEAR, market_in, without_brackets
 from ingest.regions.names import city_name, split_region
 
 SeriesName = tuple[str, str, str]

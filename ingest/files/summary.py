@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ingest.batch import Batch
-from ingest.files.cells import some
+from ingest.files.parsing.cells import some
 
 _MAX_NOTES = 12
 _MEASURES = {"mom": "last month = 100", "yoy": "a year ago = 100"}

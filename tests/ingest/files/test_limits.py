@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from ingest.errors import InputError
-from ingest.files import grid
+from ingest.files.layout import grid
 from tests.ingest.files.saving import read, save_book, values
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ingest.errors import InputError
-from ingest.files.cells import Cells, Floats, folded
 from ingest.files.hints import Decimal
-from ingest.files.units import MULTIPLES, UNIT_ONLY
+from ingest.files.parsing.cells import Cells, Floats, folded
+from ingest.files.parsing.units import MULTIPLES, UNIT_ONLY
 
 MISSING = re.compile(r"[-—–./*…\s]*|#?n/?a|n\.a\.|nan|null|none|无|暂无(?:数据)?|缺失")
 

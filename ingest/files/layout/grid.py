@@ -18,7 +18,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ingest.errors import InputError
-from ingest.files.cells import Cells, folded, some
+from ingest.files.parsing.cells import Cells, folded, some
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000

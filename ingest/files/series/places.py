@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import cache
 
 from ingest.errors import InputError
-from ingest.files.cells import mostly, some
-from ingest.files.figures import Figures, Label
-from ingest.files.words import DESCRIPTION, WHOLE, plain
+from ingest.files.layout.figures import Figures, Label
+from ingest.files.parsing.cells import mostly, some
+from ingest.files.parsing.words import DESCRIPTION, WHOLE, plain
 from ingest.regions.names import (
     NATION,
     PROVINCES,

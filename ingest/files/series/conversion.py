@@ -7,10 +7,10 @@ import pandas as pd
 
 from ingest.batch import INDEX, YUAN_PER_M2
 from ingest.errors import InputError
-from ingest.files.cells import first, some
-from ingest.files.figures import Figures, Label
 from ingest.files.hints import Hints
-from ingest.files.units import Unit, unit_in
+from ingest.files.layout.figures import Figures, Label
+from ingest.files.parsing.cells import first, some
+from ingest.files.parsing.units import Unit, unit_in
 from ingest.regions.names import is_chinese
 
 # Averages of Chinese cities and districts lie well inside this range.

@@ -1,13 +1,13 @@
 """Tells prices from search indices and indicators, where a file makes it plain."""
 
 from ingest.errors import InputError
-from ingest.files import words
-from ingest.files.cells import mostly, some
-from ingest.files.figures import Figures
 from ingest.files.hints import Hints, Kind
-from ingest.files.places import labelled_place, place_in
-from ingest.files.signals import TRENDS_HEADER
-from ingest.files.words import is_price, market_in, measure_in, plain
+from ingest.files.layout.figures import Figures
+from ingest.files.parsing import words
+from ingest.files.parsing.cells import mostly, some
+from ingest.files.parsing.words import is_price, market_in, measure_in, plain
+from ingest.files.series.places import labelled_place, place_in
+from ingest.files.series.signals import TRENDS_HEADER
 from ingest.regions.names import NATION, PROVINCES, known_place, split_region
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from ingest import monthly
 from ingest.errors import InputError
-from ingest.files import words
-from ingest.files.figures import Figures
 from ingest.files.hints import DEFAULT_LAG_DAYS, Duplicates, Hints
+from ingest.files.layout.figures import Figures
+from ingest.files.parsing import words
 
 _BY = ["series"]
 _NOTES = {
@@ -31,7 +31,8 @@ def make_monthly(
     if "measure" in series and (rare := set(frequencies) & {"annual", "quarterly", "survey"}):
         if monthly_only:
             raise InputError(
-                f"Its prices are {min(rare)}, and the database holds monthly ones. `fangjia study`, `fangjia backtest` and the Python API take them."
+                f"Its prices are {min(rare)}, and the database holds monthly ones. "
+                "`fangjia study`, `fangjia backtest` and the Python API take them."
             )
         span = 12 if "annual" in rare else 3
         rows = rows.assign(month=rows["month"] // span * span + span - 1)

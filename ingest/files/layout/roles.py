@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from ingest.files.cells import Ints, mostly
-from ingest.files.headers import Facet
-from ingest.files.numbers import is_number
-from ingest.files.table import Table
-from ingest.files.words import WHOLE, market_in, measure_in, plain
+from ingest.files.layout.headers import Facet
+from ingest.files.layout.table import Table
+from ingest.files.parsing.cells import Ints, mostly
+from ingest.files.parsing.numbers import is_number
+from ingest.files.parsing.words import WHOLE, market_in, measure_in, plain
 from ingest.regions.names import PROVINCES, known_place
 
 PLACE_ROLES = ("city", "region", "district", "province", "country")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ingest.files.cells import folded
+from ingest.files.parsing.cells import folded
 
 # What a row or column holds, by its caption.
 _ROLES = {

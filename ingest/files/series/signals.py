@@ -5,11 +5,11 @@ import re
 import pandas as pd
 
 from ingest.errors import InputError
-from ingest.files import words
-from ingest.files.cells import mostly, some
-from ingest.files.figures import Figures, Label
 from ingest.files.hints import Hints, Kind
-from ingest.files.places import labelled_place, settle_places
+from ingest.files.layout.figures import Figures, Label
+from ingest.files.parsing import words
+from ingest.files.parsing.cells import mostly, some
+from ingest.files.series.places import labelled_place, settle_places
 from ingest.regions.names import NATION, known_place
 
 KEY = ["kind", "name", "region"]

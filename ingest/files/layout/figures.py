@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ingest.errors import InputError
-from ingest.files.cells import Cells, Ints, folded, some, text
-from ingest.files.dates import NO_YEAR, Span, read_times
 from ingest.files.hints import Hints
-from ingest.files.numbers import MISSING, read_numbers
-from ingest.files.roles import PLACE_ROLES, SERIES_ROLES, assign_roles, combine
-from ingest.files.table import Table
-from ingest.files.words import TOTAL, VALUE, YEAR, plain
+from ingest.files.layout.roles import PLACE_ROLES, SERIES_ROLES, assign_roles, combine
+from ingest.files.layout.table import Table
+from ingest.files.parsing.cells import Cells, Ints, folded, some, text
+from ingest.files.parsing.dates import NO_YEAR, Span, read_times
+from ingest.files.parsing.numbers import MISSING, read_numbers
+from ingest.files.parsing.words import TOTAL, VALUE, YEAR, plain
 
 _DESCRIBING = ("keyword", "indicator", "name", "words", "header")
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ingest.files.cells import Cells, mostly, text
-from ingest.files.dates import is_month_edge, moment
-from ingest.files.numbers import is_number
-from ingest.files.words import plain, role_of
+from ingest.files.parsing.cells import Cells, mostly, text
+from ingest.files.parsing.dates import is_month_edge, moment
+from ingest.files.parsing.numbers import is_number
+from ingest.files.parsing.words import plain, role_of
 
 # The dates must begin this near the top left corner.
 _LINES, _DEPTH = 100, 150

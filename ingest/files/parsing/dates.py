@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest.errors import InputError
-from ingest.files.cells import Cells, distinct, folded
 from ingest.files.hints import DateOrder
+from ingest.files.parsing.cells import Cells, distinct, folded
 
 Span = Literal["day", "month", "quarter", "year"]
 # Stands in where a cell names a month and the year is written elsewhere.

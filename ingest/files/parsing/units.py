@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ingest.batch import INDEX
-from ingest.files.words import plain
+from ingest.files.parsing.words import plain
 
 MULTIPLES = {"千": 1e3, "k": 1e3, "万": 1e4, "亿": 1e8, "万亿": 1e12}
 

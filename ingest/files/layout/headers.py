@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ingest.files.cells import Cells, Ints, distinct, text
-from ingest.files.dates import moment
-from ingest.files.units import UNIT_ONLY
-from ingest.files.words import plain, role_of
+from ingest.files.parsing.cells import Cells, Ints, distinct, text
+from ingest.files.parsing.dates import moment
+from ingest.files.parsing.units import UNIT_ONLY
+from ingest.files.parsing.words import plain, role_of
 
 # Roles of a header row. Any other caption there is just the caption of the first column.
 _HEADER_ROLES = (

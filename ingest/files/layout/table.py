@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ingest.errors import InputError
-from ingest.files.axis import Axis
-from ingest.files.cells import Cells, Ints, mostly, sample, some, text
-from ingest.files.dates import Times, moment, read_times
-from ingest.files.headers import (
+from ingest.files.hints import DateOrder
+from ingest.files.layout.axis import Axis
+from ingest.files.layout.headers import (
     Facet,
     column_captions,
     is_year,
@@ -21,9 +20,10 @@ from ingest.files.headers import (
     texts_of,
     title_of,
 )
-from ingest.files.hints import DateOrder
-from ingest.files.numbers import MISSING, is_number
-from ingest.files.words import market_in, measure_in, plain, role_of
+from ingest.files.parsing.cells import Cells, Ints, mostly, sample, some, text
+from ingest.files.parsing.dates import Times, moment, read_times
+from ingest.files.parsing.numbers import MISSING, is_number
+from ingest.files.parsing.words import market_in, measure_in, plain, role_of
 
 
 @dataclass

@@ -6,14 +6,14 @@ import pandas as pd
 
 from ingest.batch import INDEX
 from ingest.errors import InputError
-from ingest.files import words
-from ingest.files.cells import first, some
-from ingest.files.conversion import convert, stated_unit
-from ingest.files.figures import Figures
 from ingest.files.hints import Hints
-from ingest.files.places import labelled_place, place_in, settle_places
-from ingest.files.units import Unit
-from ingest.files.words import is_price, market_in, measure_in, plain
+from ingest.files.layout.figures import Figures
+from ingest.files.parsing import words
+from ingest.files.parsing.cells import first, some
+from ingest.files.parsing.units import Unit
+from ingest.files.parsing.words import is_price, market_in, measure_in, plain
+from ingest.files.series.conversion import convert, stated_unit
+from ingest.files.series.places import labelled_place, place_in, settle_places
 from ingest.regions.names import Region, known_place, split_region
 
 KEY = ["city", "district", "market", "measure"]

@@ -1,0 +1,1 @@
+"""From bytes to labelled figures: grid, axis, table, roles, figures."""

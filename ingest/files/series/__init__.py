@@ -1,0 +1,1 @@
+"""From labelled figures to monthly series of prices and signals."""

@@ -10,6 +10,11 @@ from pydantic import BaseModel, ConfigDict
 
 from models.panel import Floats, Panel
 
+LONGEST_HORIZON = 36
+# Weights and intervals learn from errors up to this horizon, whatever is asked for: so a short forecast is
+# the start of a longer one.
+LEARNING_HORIZON = 12
+
 
 class ModelError(ValueError):
     """A model or setting that cannot be used. The message says what to do."""
@@ -24,13 +29,16 @@ class Forecast:
 
     changes: Floats
     failures: dict[int, str] = field(default_factory=dict)
+    # Set by the engine if the model raised. The cause may pass, so such a forecast is never cached.
+    crashed: bool = False
 
 
 class Model(BaseModel):
     """A forecasting method. Its fields are its settings.
 
     Every `history` is cleaned and cut off: each series is positive and gapless from its first month to the
-    panel's last, NaN before that, and at least `shortest` months long.
+    panel's last, NaN before that, and at least `shortest` months long. A model that pools is also given the
+    series that ended earlier, NaN after their last month; what it forecasts for those is ignored.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -39,7 +47,7 @@ class Model(BaseModel):
     # A model that does not pool gives a series the same numbers in any batch.
     pools: ClassVar[bool] = False
     uses_signals: ClassVar[bool] = False
-    # Only such a model is shown the panel's official index, provinces and tiers.
+    # Only such a model is shown the panel's official index. Either kind sees provinces and tiers.
     uses_official: ClassVar[bool] = False
     # False for a model that can take quarters or years as consecutive steps.
     needs_months: ClassVar[bool] = True
@@ -61,6 +69,10 @@ class Model(BaseModel):
     @abstractmethod
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
         """Refit and forecast. The hyperparameters are from `search`; NaN for a series too short for it."""
+
+    def parameters(self, history: Panel, hyperparameters: Floats) -> Floats:
+        """The `searched` values that a forecast from this history uses."""
+        return hyperparameters
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         """One series' intermediate tables, by title."""

@@ -1,11 +1,14 @@
 """A cache and an executor. The caller supplies both."""
 
 import hashlib
-import io
+import inspect
+import marshal
+import sys
 from collections.abc import Callable, Iterable, MutableMapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -14,42 +17,64 @@ from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[Any]]
 
+# The libraries whose arithmetic reaches a forecast. Some are optional.
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "statsmodels", "jax", "optax")
+
 
 @dataclass(frozen=True)
 class Backend:
     """`map(function, jobs)` yields results in order. Only the calling process touches the cache."""
 
-    cache: MutableMapping[str, bytes] = field(default_factory=dict)
+    cache: MutableMapping[str, bytes] | None = None
     map: Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]] = map
 
     def load(self, key: str) -> Arrays | None:
-        stored = self.cache.get(key)
-        if stored is None:
+        if self.cache is None or (stored := self.cache.get(key)) is None:
             return None
-        stream = io.BytesIO(stored)
-        return {str(name): np.load(stream) for name in np.load(stream)}
+        return {
+            name: np.ndarray(shape, dtype, buffer)
+            for name, (shape, dtype, buffer) in marshal.loads(stored).items()
+        }
 
     def save(self, key: str, arrays: Arrays) -> None:
-        stream = io.BytesIO()
-        for array in (np.array(list(arrays)), *arrays.values()):
-            np.save(stream, array, allow_pickle=False)
-        self.cache[key] = stream.getvalue()
+        # Not `np.save`: parsing its headers took most of the time of reading a cached run.
+        if self.cache is not None:
+            plain = {name: (array.shape, array.dtype.str, array.tobytes()) for name, array in arrays.items()}
+            self.cache[key] = marshal.dumps(plain)
 
 
-def fingerprint(*parts: str | int | NDArray[Any]) -> str:
-    """A cache key for these inputs and this version of the models."""
-    digest = hashlib.sha256(_code_version())
+def fingerprint(*parts: object) -> str:
+    """A digest of arrays, and of anything whose `repr` says all about it."""
+    digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype.kind in "fib":
             digest.update(repr(part.shape).encode())
-            digest.update(part.tobytes())
+            digest.update(np.ascontiguousarray(part))
         else:
             digest.update(repr(part.tolist() if isinstance(part, np.ndarray) else part).encode())
     return digest.hexdigest()
 
 
 @cache
-def _code_version() -> bytes:
-    # The source counts too, because installs from git differ under one version number.
+def code_version(kind: type) -> str:
+    """Changes with a model's own code, wherever that lives, with this package and with the libraries."""
+    sources: list[object] = []
+    for base in kind.__mro__:
+        if base.__module__.partition(".")[0] not in ("models", "pydantic", "abc", "builtins"):
+            try:
+                sources.append(Path(inspect.getfile(base)).read_bytes())
+            except (OSError, TypeError):
+                # Typed at a prompt, so nothing shows that it is the same class in another process.
+                sources.append(np.random.default_rng().bytes(16))
+    return fingerprint(_package_version(), kind.__module__, kind.__qualname__, *sources)
+
+
+@cache
+def _package_version() -> str:
+    versions = {"python": sys.version}
+    for library in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    # The source itself, because installs from git differ under one version number.
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(version("fangjia").encode() + sources).digest()
+    return fingerprint(versions, np.frombuffer(sources, np.int8))

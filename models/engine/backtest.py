@@ -7,21 +7,27 @@ import numpy as np
 import pandas as pd
 
 from models.engine.backend import Backend
-from models.engine.origins import Origins
-from models.engine.rolling import Engine, Result
+from models.engine.result import Result
+from models.engine.rolling import Engine
 from models.model import Model
-from models.panel import Panel
-from models.uncertainty.intervals import WIDER_95, chance_of_fall
+from models.panel import Floats, Panel
+from models.uncertainty.distribution import QUANTILES
 
-BOUNDS = {"forecast": 0.0, "lo80": -1.0, "hi80": 1.0, "lo95": -WIDER_95, "hi95": WIDER_95}
+# The chances that the price is below the origin's by more than these shares.
+FALLS = {"p_fall": 0.0, "p_fall_10": 0.1, "p_fall_20": 0.2}
+VALUES = ["origin_value", "forecast", *QUANTILES, *FALLS]
 
 
 @dataclass(frozen=True)
 class Backtest:
-    # series, model, origin, horizon, forecast, lo80, hi80, lo95, hi95 (in price units), p_fall
+    # series, model, origin, horizon and VALUES, of which all but the chances are in price units
     forecasts: pd.DataFrame
     # series, model, origin, status (skipped or failed), reason
     outcomes: pd.DataFrame
+    # Every model at every origin, oldest first.
+    results: list[Result]
+    # A line for each model that raised, at these origins or at the earlier ones behind their intervals.
+    crashes: list[str]
 
 
 def backtest(
@@ -30,33 +36,42 @@ def backtest(
     wanted = {int(origin): np.ones(len(panel), dtype=bool) for origin in sorted(origins)}
     engine = Engine(panel, wanted, horizon, backend)
     results = list(engine.results(models))
-    return Backtest(forecast_table(engine.origins, results, horizon), outcome_table(results))
+    return Backtest(forecast_table(results, horizon), outcome_table(results), results, engine.crashes())
 
 
-def forecast_table(origins: Origins, results: Sequence[Result], horizon: int) -> pd.DataFrame:
+def forecast_table(results: Sequence[Result], horizon: int) -> pd.DataFrame:
     sizes = [result.changes.size for result in results]
     series = np.concatenate([np.empty(0, np.int64), *(result.rows for result in results)]).repeat(horizon)
-    origin = np.repeat(np.array([result.origin for result in results], dtype=np.int64), sizes)
-    changes = np.concatenate([[], *(result.changes.ravel() for result in results)])
-    widths = np.concatenate([[], *(result.half_widths.ravel() for result in results)])
-    start = origins.panel.prices[series, origin - origins.panel.first_month]
+    values = [prices_of(result) | _chances_of(result) for result in results]
     return pd.DataFrame(
         {
             "series": series,
             "model": pd.array([result.label for result in results], dtype="str").repeat(sizes),
-            "origin": origin,
+            "origin": np.repeat(np.array([result.origin for result in results], dtype=np.int64), sizes),
             "horizon": np.arange(len(series)) % horizon + 1,
-            **{name: start * np.exp(changes + side * widths) for name, side in BOUNDS.items()},
-            "p_fall": chance_of_fall(changes, widths),
+            **{name: np.concatenate([[], *(part[name].ravel() for part in values)]) for name in VALUES},
         }
     )
 
 
+def prices_of(result: Result) -> dict[str, Floats]:
+    """The origin's price, the forecast and its bounds, each series by horizon."""
+    changes = {"origin_value": np.zeros_like(result.changes), "forecast": result.changes, **result.bounds()}
+    return {name: result.start[:, None] * np.exp(change) for name, change in changes.items()}
+
+
+def _chances_of(result: Result) -> dict[str, Floats]:
+    return {name: result.distribution.chance_below(np.log1p(-fall)) for name, fall in FALLS.items()}
+
+
 def outcome_table(results: Iterable[Result]) -> pd.DataFrame:
-    rows = [
-        (row, result.label, result.origin, status, reason)
-        for result in results
-        for row, status, reason in result.outcomes
-    ]
-    columns = {"series": "int64", "model": "str", "origin": "int64", "status": "str", "reason": "str"}
-    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    outcomes = [(result, *outcome) for result in results for outcome in result.outcomes]
+    return pd.DataFrame(
+        {
+            "series": np.array([row for _, row, _, _ in outcomes], dtype=np.int64),
+            "model": pd.array([result.label for result, *_ in outcomes], dtype="str"),
+            "origin": np.array([result.origin for result, *_ in outcomes], dtype=np.int64),
+            "status": pd.array([status for _, _, status, _ in outcomes], dtype="str"),
+            "reason": pd.array([reason for *_, reason in outcomes], dtype="str"),
+        }
+    )

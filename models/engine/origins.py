@@ -1,65 +1,100 @@
-"""What could be seen at each origin."""
+"""What could be seen at each origin. All of it comes through `Panel.until`."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from models.engine.backend import fingerprint
+from models.engine.backend import code_version, fingerprint
 from models.model import Model
-from models.panel import Bools, Floats, Ints, Panel, month_name
+from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import only_prices
+
+
+@dataclass(frozen=True)
+class Published:
+    """For each series: its price for the origin or NaN, and how many prices it had by then."""
+
+    prices: Floats
+    counts: Ints
 
 
 class Origins:
     def __init__(self, panel: Panel) -> None:
-        self.panel = replace(panel, prices=only_prices(panel.prices))
-        self._known = np.isfinite(self.panel.prices)
-        self._counts = np.cumsum(self._known, axis=1)
-        self._fingerprints: dict[tuple[int, bool], str] = {}
+        self.panel = panel
+        self.published = cache(self._published)
+        self._digest = cache(self._digest_of)
 
-    def prices(self, month: int) -> Floats:
-        if self.panel.first_month <= month <= self.panel.last_month:
-            return self.panel.prices[:, month - self.panel.first_month]
-        return np.full(len(self.panel), np.nan)
-
-    def lengths(self, origin: int) -> Ints:
-        """How many prices each series had by then, or 0 if it has none for the origin itself."""
-        priced = np.isfinite(self.prices(origin))
-        if not priced.any():
-            return np.zeros(len(priced), dtype=np.int64)
-        return np.where(priced, self._counts[:, origin - self.panel.first_month], 0)
+    def qualified(self, model: Model, origin: int) -> Bools:
+        """The series that the model can read, though they may have ended before the origin."""
+        right_period = self.panel.months_per_step == 1 or not model.needs_months
+        return (self.published(origin).counts >= model.shortest) & right_period
 
     def usable(self, model: Model, origin: int) -> Bools:
-        return self.lengths(origin) >= model.shortest
+        """The series that the model can forecast from the origin."""
+        return self.qualified(model, origin) & np.isfinite(self.published(origin).prices)
 
-    def why_skipped(self, model: Model, origin: int, rows: Ints) -> list[str]:
-        gap = f"no price for {month_name(origin)}"
-        return [
-            f"too short: {length} of the {model.shortest} months needed" if length else gap
-            for length in self.lengths(origin)[rows]
+    def why_skipped(self, model: Model, origin: int, row: int) -> str:
+        published = self.published(origin)
+        periods = {1: "months", 3: "quarters", 12: "years"}[self.panel.months_per_step]
+        if model.needs_months and periods != "months":
+            return f"needs monthly prices, and these are by {periods}"
+        if np.isnan(published.prices[row]):
+            return f"no price for {self.panel.period_name(origin)}"
+        return f"too short: {published.counts[row]} of the {model.shortest} {periods} needed"
+
+    def last_december(self, origin: int) -> int:
+        """The last step of the year before the origin's, when the costly searches ran."""
+        return origin - origin % (12 // self.panel.months_per_step) - 1
+
+    def on_calendar(self, model: Model, origin: int) -> bool:
+        return (origin + 1) % max(model.stride // self.panel.months_per_step, 1) == 0
+
+    def past(self, model: Model, origin: int) -> list[int]:
+        """The origins whose errors are consulted, oldest first. The calendar is fixed, so runs share them."""
+        return [step for step in range(origin - model.memory, origin) if self.on_calendar(model, step)]
+
+    def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:
+        """Covers all that the model could see at some origins, and nothing that was added later."""
+        seen = set(origins)
+        # Rows are numbered among the series that had begun, so that a new series leaves old keys alone.
+        places = np.cumsum(self.published(max(seen)).counts > 0)[rows]
+        if model.searched and purpose != "search":
+            seen |= set(map(self.last_december, seen))
+        parts = [
+            *["prices"],
+            *["signals"] * model.uses_signals,
+            *["official"] * model.uses_official,
         ]
+        data = [self._digest(origin, part) for origin in sorted(seen) for part in parts]
+        return fingerprint(purpose, code_version(type(model)), model, data, places)
 
-    def key(self, purpose: str, model: Model, origin: int, rows: Ints) -> str:
-        """Covers all that the origin could see, and nothing that was added later."""
-        begun = self._counts[:, origin - self.panel.first_month] > 0
-        if (origin, model.uses_signals) not in self._fingerprints:
-            seen = self.panel.until(origin).take(begun)
-            signals = vars(seen.signals).values() if model.uses_signals else ()
-            self._fingerprints[origin, model.uses_signals] = fingerprint(
-                origin, seen.city, seen.district, seen.market, seen.prices, *signals
-            )
-        data = self._fingerprints[origin, model.uses_signals]
-        return fingerprint(purpose, type(model).__module__, repr(model), data, np.cumsum(begun)[rows])
+    def _published(self, origin: int) -> Published:
+        seen = self.panel.until(origin)
+        prices = only_prices(seen.prices)
+        reached = prices.size and seen.last_month == origin
+        newest = prices[:, -1].copy() if reached else np.full(len(seen), np.nan)
+        return Published(newest, np.isfinite(prices).sum(axis=1))
+
+    def _digest_of(self, origin: int, part: str) -> str:
+        seen = self.panel.until(origin).take(self.published(origin).counts > 0)
+        if part == "prices":
+            return _price_digest(seen)
+        if part == "signals":
+            # A province's indicator counts for its cities.
+            return fingerprint(*vars(seen.signals).values(), _places(seen))
+        return fingerprint(
+            seen.official and (_price_digest(seen.official), _places(seen.official)), _places(seen)
+        )
 
 
-def december_before(origin: int) -> int:
-    return origin - origin % 12 - 1
+def _price_digest(panel: Panel) -> str:
+    return fingerprint(
+        panel.last_month, panel.months_per_step, panel.city, panel.district, panel.market, panel.prices
+    )
 
 
-def past_origins(model: Model, origin: int) -> list[int]:
-    """The origins whose errors are consulted, oldest first. The calendar is fixed, so runs share them."""
-    return [month for month in range(origin - model.memory, origin) if on_calendar(model, month)]
-
-
-def on_calendar(model: Model, month: int) -> bool:
-    return (month + 1) % model.stride == 0
+def _places(panel: Panel) -> list[tuple[str | None, int | None]]:
+    cities = panel.city.tolist() + (panel.official.city.tolist() if panel.official else [])
+    return [(panel.provinces.get(city), panel.tiers.get(city)) for city in cities]

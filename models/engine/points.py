@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.engine.backend import Arrays, Backend
-from models.engine.fitting import Job, run_forecasts, run_search
-from models.engine.origins import Origins, december_before, on_calendar
-from models.model import Forecast, Model
+from models.engine.backend import Backend
+from models.engine.fitting import Job, Task, run_forecasts, run_search, shown_to
+from models.engine.origins import Origins
+from models.model import LEARNING_HORIZON, Forecast, Model
 from models.panel import Bools, Floats, Ints
 
 # Fixed, so that the numbers do not depend on how many workers there are.
@@ -17,87 +18,123 @@ BATCH = 256
 Fit = tuple[Model, int]
 
 
+@dataclass(frozen=True)
+class Batch:
+    model: Model
+    origin: int
+    rows: Ints
+    key: str
+
+
 class PointForecasts:
     """`wanted` marks, by origin, the series that the caller will ask about."""
 
     def __init__(self, origins: Origins, wanted: Mapping[int, Bools], horizon: int, backend: Backend) -> None:
         self._origins, self._wanted, self._horizon, self._backend = origins, wanted, horizon, backend
-        self._forecasts: dict[Fit, Forecast] = {}
-
-    def __getitem__(self, fit: Fit) -> Forecast:
-        """A prepared forecast, with a row for every series of the panel."""
-        return self._forecasts[fit]
+        self.forecasts: dict[Fit, Forecast] = {}
+        # By model and December: the hyperparameters of every series, or why the search failed.
+        self._searches: dict[Fit, Floats | str] = {}
 
     def rows(self, model: Model, origin: int) -> Ints:
-        """Intervals learn from every series, so origins on the calendar leave none out."""
+        """The series to forecast. Intervals learn from all, so origins on the calendar leave none out."""
         usable = self._origins.usable(model, origin)
-        everyone = model.pools or on_calendar(model, origin)
+        everyone = model.pools or self._origins.on_calendar(model, origin)
         return np.flatnonzero(usable if everyone else usable & self._wanted.get(origin, True))
 
+    def batches(self, model: Model, origin: int) -> list[Ints]:
+        """The rows that are fitted together. A model that pools also learns from series that have ended."""
+        rows = self.rows(model, origin)
+        if model.pools and len(rows):
+            return [rows]  # RAGGED
+        return [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
+
+    def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:
+        """Hashing is skipped where there is no cache to ask."""
+        return "" if self._backend.cache is None else self._origins.key(purpose, model, origins, rows)
+
     def prepare(self, fits: Iterable[Fit]) -> None:
-        batches: dict[tuple[int, bytes], list[tuple[Model, str]]] = defaultdict(list)
-        for model, origin in [fit for fit in dict.fromkeys(fits) if fit not in self._forecasts]:
-            self._forecasts[model, origin] = Forecast(
-                np.full((len(self._origins.panel), self._horizon), np.nan)
-            )
-            rows = self.rows(model, origin)
-            size = max(len(rows), 1) if model.pools else BATCH
-            for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
-                key = self._origins.key(f"forecast {self._horizon}", model, origin, batch)
-                if stored := self._backend.load(key):
-                    self._enter((model, origin), batch, stored)
+        """Fill `forecasts`, each with a row for every series of the panel."""
+        missing: dict[tuple[int, int], list[Batch]] = defaultdict(list)
+        for model, origin in [fit for fit in dict.fromkeys(fits) if fit not in self.forecasts]:
+            reach = self._reach(origin)
+            self.forecasts[model, origin] = Forecast(np.full((len(self._origins.panel), reach), np.nan))
+            for number, rows in enumerate(self.batches(model, origin)):
+                batch = Batch(model, origin, rows, self.key(f"forecast {reach}", model, [origin], rows))
+                if stored := self._backend.load(batch.key):
+                    failures = zip(stored["failed"].tolist(), stored["reasons"].tolist(), strict=True)
+                    self._enter(batch, Forecast(stored["changes"], dict(failures)))
                 else:
-                    batches[origin, batch.tobytes()].append((model, key))
-        if batches:
-            self._fit(batches)
+                    missing[origin, number].append(batch)
+        self._search((batch.model, batch.origin) for batches in missing.values() for batch in batches)
+        self._fit([ready for batches in missing.values() if (ready := self._with_searches(batches))])
 
-    def hyperparameters(self, fits: Iterable[Fit]) -> dict[Fit, Floats]:
-        """What each model's search found on the data up to the December before the origin."""
-        searches = {fit: (fit[0], december_before(fit[1])) for fit in fits}
-        hyperparameters, jobs = {}, {}
-        for model, december in dict.fromkeys(searches.values()):
-            hyperparameters[model, december] = np.full(
-                (len(self._origins.panel), len(model.searched)), np.nan
-            )
-            rows = np.flatnonzero(self._origins.usable(model, december))
-            if model.searched and len(rows):
-                key = self._origins.key("search", model, december, rows)
-                if stored := self._backend.load(key):
-                    hyperparameters[model, december][rows] = stored["hyperparameters"]
+    def hyperparameters(self, model: Model, origin: int) -> Floats | str:
+        """What the model's search found on the data up to the last December, or why it failed."""
+        self._search([(model, origin)])
+        return self._searches[model, self._origins.last_december(origin)]
+
+    def _reach(self, origin: int) -> int:
+        return max(self._horizon, LEARNING_HORIZON) if origin in self._wanted else LEARNING_HORIZON
+
+    def _search(self, fits: Iterable[Fit]) -> None:
+        missing = []
+        for model, december in dict.fromkeys((model, self._origins.last_december(at)) for model, at in fits):
+            if (model, december) in self._searches:
+                continue
+            found = np.full((len(self._origins.panel), len(model.searched)), np.nan)
+            self._searches[model, december] = found
+            if model.searched and len(rows := np.flatnonzero(self._origins.usable(model, december))):
+                batch = Batch(model, december, rows, self.key("search", model, [december], rows))
+                if stored := self._backend.load(batch.key):
+                    found[rows] = stored["hyperparameters"]
                 else:
-                    jobs[key] = (model, self._origins.panel.until(december), rows)
-        results = self._backend.map(run_search, list(jobs.values())) if jobs else ()
-        for (key, (model, panel, rows)), result in zip(jobs.items(), results, strict=True):
-            self._backend.save(key, {"hyperparameters": result})
-            hyperparameters[model, panel.last_month][rows] = result
-        return {fit: hyperparameters[search] for fit, search in searches.items()}
+                    missing.append((batch, found))
+        panel = self._origins.panel
+        jobs = [(b.model, shown_to(panel.until(b.origin).take(b.rows), b.model)) for b, _ in missing]
+        for (batch, found), result in zip(
+            missing, self._backend.map(run_search, jobs) if jobs else (), strict=True
+        ):
+            if isinstance(result, str):
+                self._searches[batch.model, batch.origin] = f"its search failed: {result}"
+            else:
+                found[batch.rows] = result
+                self._backend.save(batch.key, {"hyperparameters": result})
 
-    def _fit(self, batches: Mapping[tuple[int, bytes], list[tuple[Model, str]]]) -> None:
-        """Models that need the same rows at the same origin share a job, and so one cleaning."""
-        hyperparameters = self.hyperparameters(
-            (model, origin) for (origin, _), models in batches.items() for model, _ in models
-        )
-        jobs = []
-        for (origin, packed), models in batches.items():
-            rows = np.frombuffer(packed, dtype=np.int64)
-            # A slice is a view: waiting jobs hold no copy of the prices.
-            part = self._origins.panel.until(origin).take(slice(rows[0], rows[-1] + 1))
-            tuned = [(model, hyperparameters[model, origin][rows]) for model, _ in models]
-            jobs.append(Job(part, rows - rows[0], tuned, self._horizon))
-        results = self._backend.map(run_forecasts, jobs)
-        for ((origin, packed), models), forecasts in zip(batches.items(), results, strict=True):
-            for (model, key), forecast in zip(models, forecasts, strict=True):
-                arrays = {
-                    "changes": forecast.changes,
-                    "failed": np.array(list(forecast.failures), dtype=np.int64),
-                    "reasons": np.array(list(forecast.failures.values()), dtype=np.str_),
-                }
-                self._backend.save(key, arrays)
-                self._enter((model, origin), np.frombuffer(packed, dtype=np.int64), arrays)
+    def _with_searches(self, batches: list[Batch]) -> list[tuple[Batch, Floats]]:
+        """The batches that can be fitted, with their hyperparameters. Defaults never stand in for those."""
+        ready = []
+        for batch in batches:
+            found = self.hyperparameters(batch.model, batch.origin)
+            if isinstance(found, str):
+                nothing = self.forecasts[batch.model, batch.origin].changes[batch.rows]
+                self._enter(batch, Forecast(nothing, dict.fromkeys(range(len(nothing)), found), crashed=True))
+            else:
+                ready.append((batch, found[batch.rows]))
+        return ready
 
-    def _enter(self, fit: Fit, rows: Ints, arrays: Arrays) -> None:
-        forecast = self._forecasts[fit]
-        forecast.changes[rows] = arrays["changes"]
-        forecast.failures.update(
-            zip(rows[arrays["failed"]].tolist(), arrays["reasons"].tolist(), strict=True)
-        )
+    def _fit(self, groups: list[list[tuple[Batch, Floats]]]) -> None:
+        results = self._backend.map(run_forecasts, list(map(self._job, groups))) if groups else ()
+        for group, forecasts in zip(groups, results, strict=True):
+            for (batch, _), forecast in zip(group, forecasts, strict=True):
+                self._enter(batch, forecast)
+                if not forecast.crashed:
+                    failed = np.array(list(forecast.failures), dtype=np.int64)
+                    reasons = np.array(list(forecast.failures.values()), dtype=np.str_)
+                    self._backend.save(
+                        batch.key, {"changes": forecast.changes, "failed": failed, "reasons": reasons}
+                    )
+
+    def _job(self, group: list[tuple[Batch, Floats]]) -> Job:
+        origin = group[0][0].origin
+        first, last = min(batch.rows[0] for batch, _ in group), max(batch.rows[-1] for batch, _ in group)
+        # A slice is a view: waiting jobs hold no copy of the prices.
+        part = self._origins.panel.until(origin).take(slice(first, last + 1))
+        tasks = [Task(batch.model, batch.rows - first, found) for batch, found in group]
+        return Job(shown_to(part, *(task.model for task in tasks)), tasks, self._reach(origin))
+
+    def _enter(self, batch: Batch, part: Forecast) -> None:
+        whole = self.forecasts[batch.model, batch.origin]
+        whole.changes[batch.rows] = part.changes
+        whole.failures.update({int(batch.rows[row]): reason for row, reason in part.failures.items()})
+        if part.crashed:
+            self.forecasts[batch.model, batch.origin] = replace(whole, crashed=True)

@@ -1,54 +1,21 @@
-"""Forecasts with intervals at any origins. Backtests and the monthly run both come through here."""
+"""Forecast distributions at any origins. Backtests and the monthly run both come through here."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from functools import cache, lru_cache
 
 import numpy as np
 
 from models.engine.backend import Arrays, Backend
-from models.engine.origins import Origins, past_origins
-from models.engine.points import PointForecasts
+from models.engine.origins import Origins
+from models.engine.points import Fit, PointForecasts
+from models.engine.result import Result
 from models.methods.combination import BacktestHistory, Combination, blend
-from models.model import Model, ModelError
+from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Forecast, Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
-from models.preprocessing.cleaning import Cleaned, clean, only_prices
-from models.uncertainty.intervals import half_widths
-
-LONGEST_HORIZON = 60
-# Weights and intervals learn from all horizons at once, so a shorter forecast is the start of a year's.
-SHORTEST_FIT = 12
-
-
-@dataclass(frozen=True)
-class Result:
-    """One model at one origin, for the panel's `rows`. Log changes from the published price, by horizon."""
-
-    label: str
-    origin: int
-    rows: Ints
-    changes: Floats
-    half_widths: Floats
-    # Row, status and reason of each wanted series that has no forecast.
-    outcomes: list[tuple[int, str, str]]
-
-    def actual(self, panel: Panel) -> Floats:
-        """The log changes that followed, shaped like `changes`; NaN where the panel has no price."""
-        start, horizon = self.origin - panel.first_month, self.changes.shape[1]
-        logs = np.full((len(self.rows), horizon + 1), np.nan)
-        published = only_prices(panel.prices[self.rows, start : start + horizon + 1])
-        logs[:, : published.shape[1]] = np.log(published)
-        return logs[:, 1:] - logs[:, :1]
-
-    def of(self, wanted: Bools) -> Self:
-        kept = wanted[self.rows]
-        return replace(
-            self,
-            rows=self.rows[kept],
-            changes=self.changes[kept],
-            half_widths=self.half_widths[kept],
-            outcomes=[outcome for outcome in self.outcomes if wanted[outcome[0]]],
-        )
+from models.preprocessing.cleaning import Cleaned, clean
+from models.uncertainty.dependence import common_shares, shock_seeds
+from models.uncertainty.distribution import Distribution
+from models.uncertainty.widths import half_widths
 
 
 class Engine:
@@ -58,14 +25,18 @@ class Engine:
         if not 1 <= horizon <= LONGEST_HORIZON:
             raise ModelError(f"The horizon must be 1 to {LONGEST_HORIZON} months, not {horizon}.")
         self.origins = Origins(panel)
+        self.points = PointForecasts(self.origins, wanted, horizon, backend)
         self._wanted, self._horizon, self._backend = wanted, horizon, backend
-        self._reach = max(horizon, SHORTEST_FIT)
-        self.points = PointForecasts(self.origins, wanted, self._reach, backend)
-        self._cleaned: dict[int, Cleaned] = {}
+        self._seeds = shock_seeds(panel)
+        self._members = cache(self._members_at)
+        self._cleaned = lru_cache(maxsize=1)(self._cleaned_at)
 
     def results(self, models: Mapping[str, Model]) -> Iterator[Result]:
+        purpose = f"result {max(self._horizon, LEARNING_HORIZON)}"
         keys = {
-            (model, origin): self.origins.key(f"result {self._reach}", model, origin, rows)
+            (model, origin): self.points.key(
+                purpose, model, [*self.origins.past(model, origin), origin], rows
+            )
             for origin in self._wanted
             for model in models.values()
             if len(rows := self.points.rows(model, origin))
@@ -77,78 +48,117 @@ class Engine:
                 arrays = stored.pop((model, origin), None)
                 if arrays is None and (model, origin) in keys:
                     arrays = self._finish(model, origin)
-                    self._backend.save(keys[model, origin], arrays)
+                    if not any(self.points.forecasts[fit].crashed for fit in self._fits(model, origin)):
+                        self._backend.save(keys[model, origin], arrays)
                 yield self._result(label, model, origin, arrays)
 
-    def prepare(self, fits: list[tuple[Model, int]]) -> None:
+    def prepare(self, fits: list[Fit]) -> None:
         """Fit all that these origins need, the past origins behind their intervals included."""
-        self.points.prepare(
-            (member, month)
-            for model, origin in fits
-            for member in self._members(model, origin).values()
-            for month in (*past_origins(model, origin), origin)
-        )
+        self.points.prepare(needed for fit in fits for needed in self._fits(*fit))
+
+    def crashes(self) -> list[str]:
+        """A line for each model that raised at an origin, even one that only intervals consult."""
+        crashed: dict[str, dict[int, str]] = {}
+        for (model, origin), forecast in self.points.forecasts.items():
+            if forecast.crashed and forecast.failures:
+                crashed.setdefault(type(model).__name__, {})[origin] = next(iter(forecast.failures.values()))
+        return [
+            f"{name} failed at {len(reasons)} origin(s), which scores, weights and intervals do without; "
+            f"first at {self.origins.panel.period_name(min(reasons))}: {reasons[min(reasons)]}"
+            for name, reasons in crashed.items()
+        ]
 
     def record(self, model: Model, origin: int) -> tuple[BacktestHistory, dict[str, Floats]]:
-        """The members' past and their present forecasts, for the series priced at a prepared origin."""
-        rows, cleaned = self._clean(origin)
-        past = past_origins(model, origin)
+        """The members' past and their present forecasts, for the series begun by a prepared origin."""
+        rows, cleaned = self._cleaned(origin)
+        past, members = self.origins.past(model, origin), self._members(model, origin)
+        tracks = {name: np.empty((len(past), len(rows), LEARNING_HORIZON)) for name in members}
+        for age, month in enumerate(past):
+            for name, changes in self._forecasts(members, month, rows).items():
+                tracks[name][age] = changes[:, :LEARNING_HORIZON]
         ages = origin - np.array(past, dtype=np.int64)
-        tracks = {
-            name: np.stack([self.points[member, month].changes[rows] for month in (*past, origin)])
-            for name, member in self._members(model, origin).items()
-        }
-        before = {name: track[:-1] for name, track in tracks.items()}
-        record = BacktestHistory(rows, ages, before, self._changes_since(cleaned.prices, ages))
-        return record, {name: track[-1] for name, track in tracks.items()}
+        record = BacktestHistory(rows, ages, tracks, _changes_since(cleaned.prices, ages))
+        return record, self._forecasts(members, origin, rows)
 
-    def _members(self, model: Model, origin: int) -> dict[str, Model]:
+    def _forecasts(self, members: Mapping[str, Model], origin: int, rows: Ints) -> dict[str, Floats]:
+        """Where one member failed, none counts: the rest would be other numbers under the same name."""
+        forecasts = {name: self.points.forecasts[member, origin] for name, member in members.items()}
+        changes = {name: forecast.changes[rows] for name, forecast in forecasts.items()}
+        if failures := _failures(forecasts):
+            for values in changes.values():
+                values[np.isin(rows, list(failures))] = np.nan
+        return changes
+
+    def _fits(self, model: Model, origin: int) -> list[Fit]:
+        months = [*self.origins.past(model, origin), origin]
+        return [(member, month) for member in self._members(model, origin).values() for month in months]
+
+    def _members_at(self, model: Model, origin: int) -> dict[str, Model]:
         if isinstance(model, Combination):
-            return model.members(signals=bool(len(self.origins.panel.until(origin).signals.name)))
+            return model.members(self.origins.panel.until(origin))
         return {"itself": model}
 
-    def _clean(self, origin: int) -> tuple[Ints, Cleaned]:
-        rows = np.flatnonzero(self.origins.lengths(origin))
-        if origin not in self._cleaned:
-            self._cleaned = {origin: clean(self.origins.panel.until(origin).prices[rows])}
-        return rows, self._cleaned[origin]
-
-    def _changes_since(self, prices: Floats, ages: Ints) -> Floats:
-        """Past origin by series by horizon; NaN where the month is still to come."""
-        lead = int(ages.max())
-        logs = np.pad(np.log(prices[:, -lead - 1 :]), [(0, 0), (lead, self._reach)], constant_values=np.nan)
-        starts = logs.shape[1] - self._reach - 1 - ages
-        return np.stack([logs[:, at + 1 : at + 1 + self._reach] - logs[:, at, None] for at in starts])
+    def _cleaned_at(self, origin: int) -> tuple[Ints, Cleaned]:
+        rows, seen = np.flatnonzero(self.origins.published(origin).counts), self.origins.panel.until(origin)
+        return rows, clean(seen.prices[rows], seen.months_per_step)
 
     def _finish(self, model: Model, origin: int) -> Arrays:
-        rows, cleaned = self._clean(origin)
+        rows, cleaned = self._cleaned(origin)
         record, present = self.record(model, origin)
         if isinstance(model, Combination):
             weights = model.weigh(record)
-            changes, past, failures = blend(present, weights), blend(record.forecasts, weights), {}
+            changes, past = blend(present, weights), blend(record.forecasts, weights)
         else:
             changes, past = present["itself"], record.forecasts["itself"]
-            failures = self.points[model, origin].failures
-        actual = self._changes_since(cleaned.unspiked, record.ages)
+        actual = _changes_since(cleaned.unspiked, record.ages)
         widths = half_widths(cleaned, changes, past, actual, record.ages)
+        shares = common_shares(cleaned.prices, widths)
         # A newest month that cleaning rejected is not where the forecast starts.
-        changes = changes + np.log(cleaned.prices[:, -1] / self.origins.prices(origin)[rows])[:, None]
-        fitted = self.points.rows(model, origin)
-        places = np.searchsorted(rows, fitted)
-        reasons = np.array([failures.get(row, "") for row in fitted[np.isnan(changes[places, 0])]], np.str_)
-        return {"changes": changes[places], "half_widths": widths[places], "reasons": reasons}
+        changes = (
+            changes + np.log(cleaned.prices[:, -1] / self.origins.published(origin).prices[rows])[:, None]
+        )
+        wanted = self.points.rows(model, origin)
+        places = np.searchsorted(rows, wanted)
+        members = self._members(model, origin)
+        failures = _failures(
+            {name: self.points.forecasts[member, origin] for name, member in members.items()}
+        )
+        return {
+            "changes": changes[places],
+            "half_widths": widths[places],
+            "common_shares": shares[places],
+            "reasons": np.array([failures[row] for row in wanted[np.isnan(changes[places, 0])]], np.str_),
+        }
 
     def _result(self, label: str, model: Model, origin: int, arrays: Arrays | None) -> Result:
-        wanted = self._wanted[origin]
-        skipped = np.flatnonzero(wanted & ~self.origins.usable(model, origin))
-        reasons = self.origins.why_skipped(model, origin, skipped)
-        outcomes = [(int(row), "skipped", reason) for row, reason in zip(skipped, reasons, strict=True)]
-        rows = self.points.rows(model, origin)
+        wanted, rows = self._wanted[origin], self.points.rows(model, origin)
+        skipped = np.flatnonzero(wanted & ~self.origins.usable(model, origin)).tolist()
+        outcomes = [(row, "skipped", self.origins.why_skipped(model, origin, row)) for row in skipped]
+        names = ("changes", "half_widths", "common_shares")
         if arrays is None:
-            nothing = np.empty((0, self._horizon))
-            return Result(label, origin, rows, nothing, nothing, outcomes)
+            arrays = {"reasons": np.empty(0, np.str_)} | dict.fromkeys(names, np.empty((0, self._horizon)))
         failed = np.isnan(arrays["changes"][:, 0])
         failures = zip(rows[failed].tolist(), arrays["reasons"].tolist(), strict=True)
-        outcomes += [(row, "failed", reason) for row, reason in failures]
-        changes, widths = (arrays[name][~failed, : self._horizon] for name in ("changes", "half_widths"))
-        return Result(label, origin, rows[~failed], changes, widths, outcomes).of(wanted)
+        outcomes += [(row, "failed", reason) for row, reason in failures if wanted[row]]
+        kept = ~failed & wanted[rows]
+        changes, widths, shares = (arrays[name][kept, : self._horizon] for name in names)
+        distribution = Distribution(changes, widths, shares, self._seeds[rows[kept]])
+        start = self.origins.published(origin).prices[rows[kept]]
+        return Result(label, origin, rows[kept], start, distribution, outcomes)
+
+
+def _failures(members: Mapping[str, Forecast]) -> dict[int, str]:
+    return {
+        row: reason if name == "itself" else f"its member {name} failed: {reason}"
+        for name, forecast in members.items()
+        for row, reason in forecast.failures.items()
+    }
+
+
+def _changes_since(prices: Floats, ages: Ints) -> Floats:
+    """Past origin by series by horizon; NaN where the month is still to come."""
+    oldest = int(ages.max())
+    recent = np.log(prices[:, -oldest - 1 :])
+    logs = np.full((len(prices), oldest + 1 + LEARNING_HORIZON), np.nan)
+    logs[:, oldest + 1 - recent.shape[1] : oldest + 1] = recent
+    return np.stack([logs[:, at + 1 : at + 1 + LEARNING_HORIZON] - logs[:, at, None] for at in oldest - ages])

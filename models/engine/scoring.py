@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from models.engine.rolling import Result
+from models.engine.result import Result
 from models.panel import Panel
-from models.uncertainty.intervals import WIDER_95
 
 MEASURES = ("error", "naive_error", "coverage80", "coverage95")
 
@@ -18,14 +17,9 @@ def scores_by_series(panel: Panel, results: Sequence[Result], horizon: int) -> p
     sums = np.zeros((len(panel), len(labels), horizon, 1 + len(MEASURES)))
     for result in results:
         actual = result.actual(panel)
-        miss, width = np.abs(actual - result.changes), result.half_widths
-        terms = [
-            np.isfinite(actual),
-            100 * miss,
-            100 * np.abs(actual),
-            miss <= width,
-            miss <= WIDER_95 * width,
-        ]
+        bounds = result.bounds()
+        covered = [(bounds[f"lo{level}"] <= actual) & (actual <= bounds[f"hi{level}"]) for level in (80, 95)]
+        terms = [np.isfinite(actual), 100 * np.abs(actual - result.changes), 100 * np.abs(actual), *covered]
         sums[result.rows, labels.index(result.label)] += np.nan_to_num(np.stack(terms, axis=-1))
     series, model, step = np.nonzero(sums[..., 0])
     counts, *totals = sums[series, model, step].T

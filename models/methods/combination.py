@@ -1,15 +1,15 @@
 """The interface of a model that is a weighted sum of others."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from models.arrays import mean
-from models.model import Forecast, Model
-from models.panel import Floats, Ints, Panel
+from models.model import LEARNING_HORIZON, Forecast, Model
+from models.panel import Floats, Ints, Panel, Signals
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class BacktestHistory:
     rows: Ints
     # Months from each past origin to this one.
     ages: Ints
-    # Log changes: past origin by series by horizon.
+    # Log changes: past origin by series by horizon, up to LEARNING_HORIZON.
     forecasts: dict[str, Floats]
     actual: Floats
 
@@ -31,8 +31,8 @@ class Combination(Model):
     pools: ClassVar[bool] = True
 
     @abstractmethod
-    def members(self, signals: bool) -> dict[str, Model]:
-        """By name, given whether the panel has any signals."""
+    def members(self, panel: Panel) -> dict[str, Model]:
+        """By name, given the panel up to the origin. If one fails on a series, so does the combination."""
 
     @abstractmethod
     def weigh(self, record: BacktestHistory) -> dict[str, Floats]:
@@ -64,8 +64,8 @@ class Combination(Model):
 
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
         """Outside the engine there is no record, so the members keep their starting weights."""
-        members = self.members(signals=False)
-        nothing = np.empty((0, len(history), horizon))
+        members = self.members(replace(history, signals=Signals.none(history.prices.shape[1]), official=None))
+        nothing = np.empty((0, len(history), LEARNING_HORIZON))
         rows, ages = np.arange(len(history)), np.arange(0)
         weights = self.weigh(BacktestHistory(rows, ages, dict.fromkeys(members, nothing), nothing))
         changes = {
@@ -76,6 +76,8 @@ class Combination(Model):
 
 
 def blend(changes: dict[str, Floats], weights: dict[str, Floats]) -> Floats:
-    """A member with no forecast for a series counts as no change, unless none has one."""
-    total = sum(np.nan_to_num(changes[name]) * weight for name, weight in weights.items())
+    """A member for which a series is too short counts as no change. The last month's weights carry on."""
+    horizon = next(iter(changes.values())).shape[-1]
+    months = np.minimum(np.arange(horizon), LEARNING_HORIZON - 1)
+    total = sum(np.nan_to_num(changes[name]) * weight[:, months] for name, weight in weights.items())
     return np.where(np.any([np.isfinite(member) for member in changes.values()], axis=0), total, np.nan)

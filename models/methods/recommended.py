@@ -11,7 +11,7 @@ from models.methods.combination import BacktestHistory, Combination, blend
 from models.methods.leads import Leads
 from models.methods.pooled.model import Pooled
 from models.model import Model
-from models.panel import Floats
+from models.panel import Floats, Panel
 from models.preprocessing.screening import Rule
 
 SIGNALS = "signals"
@@ -32,10 +32,10 @@ class Recommended(Combination, Rule):
     stride: ClassVar[int] = 1
     memory: ClassVar[int] = 36
 
-    def members(self, signals: bool) -> dict[str, Model]:
+    def members(self, panel: Panel) -> dict[str, Model]:
         prices_only: dict[str, Model] = {"naive": Naive(), "damped": Damped(), "pooled": Pooled()}
         leads = Leads.model_validate(self.model_dump(include=set(Rule.model_fields)))
-        return prices_only | {SIGNALS: leads} if signals else prices_only
+        return prices_only | {SIGNALS: leads} if len(panel.signals.name) else prices_only
 
     def weigh(self, record: BacktestHistory) -> dict[str, Floats]:
         series, horizon = record.actual.shape[1:]

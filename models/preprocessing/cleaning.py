@@ -11,6 +11,8 @@ from models.panel import Bools, Floats, Panel
 # A move is abnormal past this many of the series' usual moves, kept within these bounds (log change).
 USUAL_MOVES = 8
 LIMITS = (0.10, 0.25)
+# For quarters and years the bounds grow as this power of their months: a year's are 0.64 and 1.6.
+STEP_EXPONENT = 0.75
 # A newest month this far from all the earlier ones is an error, not a new level.
 IMPOSSIBLE = np.log(2.5)
 
@@ -32,10 +34,10 @@ def only_prices(values: Floats) -> Floats:
     return np.where((values > 1e-100) & (values < 1e100), values, np.nan)
 
 
-def clean(published: Floats) -> Cleaned:
+def clean(published: Floats, months_per_step: int = 1) -> Cleaned:
     prices = only_prices(published)
     logs = np.log(prices)
-    spikes, limit = _spikes(logs)
+    spikes, limit = _spikes(logs, months_per_step)
     logs[spikes] = np.nan
     excess, span = _excess_moves(logs)
     steps = np.abs(excess) > limit * span**0.25
@@ -55,7 +57,7 @@ def clean(published: Floats) -> Cleaned:
 def findings(panel: Panel) -> pd.DataFrame:
     """What cleaning would mend: series, month, check (spike, break, jump or gap) and detail."""
     prices = only_prices(panel.prices)
-    cleaned = clean(prices)
+    cleaned = clean(prices, panel.months_per_step)
     known = np.isfinite(prices)
     newest = known & (np.cumsum(known[:, ::-1], axis=1)[:, ::-1] == 1)
     before = shifted(_carried(np.where(cleaned.spikes, np.nan, prices)), 1)
@@ -78,12 +80,12 @@ def findings(panel: Panel) -> pd.DataFrame:
     return table.assign(month=table.month + panel.first_month)
 
 
-def _spikes(logs: Floats) -> tuple[Bools, Floats]:
+def _spikes(logs: Floats, months_per_step: int) -> tuple[Bools, Floats]:
     """The months that leave both neighbours behind, and each series' limit for a normal move."""
     order, packed = _packed(logs)
     rise, fall = packed - shifted(packed, 1), packed - shifted(packed, -1)
     usual = np.nan_to_num(quantile(np.abs(rise), 0.6))
-    limit = np.clip(USUAL_MOVES * usual, *LIMITS)[:, None]
+    limit = np.clip(USUAL_MOVES * usual, *np.multiply(LIMITS, months_per_step**STEP_EXPONENT))[:, None]
     larger, smaller = np.maximum(abs(rise), abs(fall)), np.minimum(abs(rise), abs(fall))
     # A sound month between two spikes also differs from both neighbours, but not from the wider level.
     level = quantile(np.stack([shifted(packed, k) for k in range(-3, 4)], axis=-1))

@@ -123,11 +123,11 @@ def test_a_short_horizon_is_the_start_of_a_years_forecast():
 
 def test_the_longest_horizon_works_and_a_longer_one_is_refused():
     assert (
-        np.isfinite(run(PANEL.until(LAST - 30), [LAST - 30], "recommended", horizon=60).forecasts.hi95).sum()
-        == 300
+        np.isfinite(run(PANEL.until(LAST - 30), [LAST - 30], "recommended", horizon=36).forecasts.hi95).sum()
+        == 180
     )
-    with pytest.raises(ModelError, match="1 to 60 months"):
-        run(PANEL, [LAST], "naive", horizon=61)
+    with pytest.raises(ModelError, match="1 to 36 months"):
+        run(PANEL, [LAST], "naive", horizon=37)
 
 
 @pytest.mark.parametrize(

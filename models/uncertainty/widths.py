@@ -1,15 +1,11 @@
 """Intervals that start from recent volatility and are corrected by past out-of-sample errors."""
 
 import numpy as np
-from scipy.special import stdtr
 
 from models.arrays import ewma_of_known, mean
 from models.panel import Floats, Ints
 from models.preprocessing.cleaning import Cleaned
 
-# Errors have heavy tails: Student's t, whose 90% and 97.5% points these are.
-DEGREES_OF_FREEDOM, T80, T95 = 3, 1.6377, 3.1824
-WIDER_95 = T95 / T80
 WIDEST = 2.0
 
 # Volatility is the mean monthly move: the least assumed, the most counted, and the guess with none.
@@ -34,28 +30,24 @@ def half_widths(cleaned: Cleaned, changes: Floats, past: Floats, actual: Floats,
     `past` and `actual` are past origin by series by horizon, and `ages` the months since those origins.
     """
     volatility = _volatility(cleaned.unspiked, np.append(ages, 0))
-    prior = _prior_widths(volatility, np.concatenate([past, changes[None]]), _hurst(cleaned.prices))
-    errors = np.abs(actual - past) / prior[:-1]
-    steps = np.arange(1, changes.shape[1] + 1)
+    hurst = _hurst(cleaned.prices)
+    prior = _prior_widths(volatility[:-1], past, hurst)
+    errors = np.abs(actual - past) / prior
+    steps = np.arange(1, past.shape[2] + 1)
     # Origins far apart are fewer but more independent, so each counts for more and for longer.
     spacing = np.sqrt(ages[0] - ages[1])
     known_for = np.maximum(ages[:, None, None] - steps, 0)
     weights = np.isfinite(errors) * spacing * ERROR_DECAY ** (known_for / spacing)
     # The prior widths suit a sound model. One that has lost to no change starts wider by as much.
-    naive_errors = np.abs(actual) / prior[:-1]
+    naive_errors = np.abs(actual) / prior
     handicap = max(1, (np.nansum(errors * weights) + 1) / (np.nansum(naive_errors * weights) + 1))
-    widths = (
-        prior[-1] * handicap * _by_horizon(errors / handicap, weights) * _by_series(errors, weights / steps)
-    )
+    factors = np.pad(_by_horizon(errors / handicap, weights), (0, changes.shape[1] - len(steps)), "edge")
+    widths = _prior_widths(volatility[-1], changes, hurst) * handicap * factors
+    widths = np.maximum.accumulate(widths * _by_series(errors, weights / steps), axis=1)
     # A step in the newest month may yet be taken back.
     newest = np.nan_to_num(np.log(cleaned.unspiked[:, -2:] / cleaned.prices[:, -2:])[:, :1])
     result: Floats = np.minimum(np.hypot(widths, newest / 2), WIDEST)
     return result
-
-
-def chance_of_fall(changes: Floats, half_widths: Floats) -> Floats:
-    chance: Floats = stdtr(DEGREES_OF_FREEDOM, -changes / half_widths * T80)
-    return chance
 
 
 def _volatility(prices: Floats, ages: Ints) -> Floats:

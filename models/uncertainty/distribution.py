@@ -1,0 +1,89 @@
+"""The joint distribution of log price changes over series and months: a multivariate Student's t.
+
+Each month brings a shock to the whole market, one to each city and one to each series. An error is the sum
+of the shocks so far, weighted by their age (a moving average, as in Wold's decomposition). The weights follow
+from how the intervals widen, so bounds, chances and paths are one distribution.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri, stdtr, stdtrit
+
+from models.panel import Bools, Floats, Ints
+
+DEGREES_OF_FREEDOM = 3
+QUANTILES = {"lo80": 0.1, "hi80": 0.9, "lo95": 0.025, "hi95": 0.975}
+# Half of the draws mirror the other half, so that their median is the forecast.
+DRAWS = 1000
+# Of the variance that is not the market's, the share that a city's markets and districts have in common.
+CITY_SHARE = 0.5
+MARKET_SEED = 0
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The arrays are series by horizon."""
+
+    median: Floats
+    # Half the 80% interval. It never shrinks with the horizon.
+    half_widths: Floats
+    # The market's share of the variance that each further month adds.
+    common_shares: Floats
+    # For each series, the seeds of its city's shocks and of its own.
+    seeds: Ints
+
+    @property
+    def scale(self) -> Floats:
+        return self.half_widths / float(stdtrit(DEGREES_OF_FREEDOM, QUANTILES["hi80"]))
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return type(self)(
+            self.median[rows], self.half_widths[rows], self.common_shares[rows], self.seeds[rows]
+        )
+
+    def bounds(self) -> dict[str, Floats]:
+        scale = self.scale
+        return {name: self.median + stdtrit(DEGREES_OF_FREEDOM, p) * scale for name, p in QUANTILES.items()}
+
+    def chance_below(self, change: float) -> Floats:
+        chance: Floats = stdtr(DEGREES_OF_FREEDOM, (change - self.median) / self.scale)
+        return chance
+
+    def paths(self) -> Floats:
+        """Draws by series by horizon."""
+        series, horizon = self.median.shape
+        added_variance = np.diff(self.scale**2, prepend=0)
+        common = _by_age(np.sqrt(added_variance * self.common_shares))
+        local = _by_age(np.sqrt(added_variance * (1 - self.common_shares)))
+        shocks = np.empty((series, horizon, DRAWS // 2), np.float32)
+        for row, (city, own) in enumerate(self.seeds.tolist()):
+            shocks[row] = CITY_SHARE**0.5 * _shocks(city, horizon) + (1 - CITY_SHARE) ** 0.5 * _shocks(
+                own, horizon
+            )
+        errors = (common @ _shocks(MARKET_SEED, horizon) + local @ shocks) * _turbulence()
+        paths = np.concatenate([errors, -errors], axis=2, dtype=np.float64)
+        paths += self.median[..., None]
+        return paths.transpose(2, 0, 1)
+
+
+def _by_age(weights: Floats) -> NDArray[np.float32]:
+    """Series by horizon by month of the shock: the weight of a shock of that age, and 0 for a later one."""
+    months = np.arange(weights.shape[1])
+    return np.tril(weights[:, months[:, None] - months]).astype(np.float32)
+
+
+@lru_cache(maxsize=512)
+def _shocks(seed: int, horizon: int) -> NDArray[np.float32]:
+    """Month by draw. Months are drawn in order, so the first ones do not depend on the horizon."""
+    return np.random.default_rng(seed).standard_normal((horizon, DRAWS // 2), np.float32)
+
+
+@cache
+def _turbulence() -> NDArray[np.float32]:
+    """Each draw's scale, which makes normal errors Student's t: evenly spaced quantiles, not random ones."""
+    quantiles = (np.arange(DRAWS // 2) + 0.5) / (DRAWS // 2)
+    return np.asarray(np.sqrt(DEGREES_OF_FREEDOM / chdtri(DEGREES_OF_FREEDOM, quantiles)), np.float32)

@@ -75,3 +75,11 @@ def test_any_series_comes_out_positive_gapless_and_the_same_beside_others(values
     expected = np.arange(priced[0], priced[-1] + 1) if len(priced) else []
     assert_array_equal(np.flatnonzero(np.isfinite(result) & (result > 0)), expected)
     assert_array_equal(clean(np.stack([CALM[: len(prices)], prices])).prices[1], result)
+
+
+def test_a_years_ordinary_rise_is_no_break_but_a_mistyped_year_is_a_spike():
+    years = np.array([[100.0, 101, 102, 135, 136, 137, 139, 140], [100, 104, 108, 1120, 116, 120, 125, 130]])
+    assert clean(years).steps[0].any()
+    yearly = clean(years, months_per_step=12)
+    assert_array_equal(yearly.prices[0], years[0])
+    assert np.argwhere(yearly.spikes).tolist() == [[1, 3]]

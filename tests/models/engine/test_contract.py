@@ -10,8 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
+from models.model import LONGEST_HORIZON
 from models.registry import MODELS, build
-from tests.models.series import panel_of
+from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market, planted, with_signals
 
 MONTHS, HORIZON = 60, 12
@@ -113,12 +114,21 @@ def test_forecasts_are_finite_positive_and_inside_their_intervals(name):
     assert np.isfinite(bounds).all()
     assert (bounds > 0).all()
     assert (np.diff(bounds) >= 0).all()
-    assert forecasts.p_fall.between(0, 1).all()
+    assert (np.diff(forecasts[["p_fall_20", "p_fall_10", "p_fall"]], prepend=0, append=1) >= 0).all()
 
 
 def test_a_constant_gives_the_constant(name):
-    assert forecast(name, "constant") == pytest.approx([9403] * HORIZON)
-    assert_allclose(forecast(name, "constant year"), 9403)
+    """The model is asked directly, because the engine would put a constant series right."""
+    model = model_of(name)
+    panel = panel_of(np.full(MONTHS, 9403.0), np.full(max(12, model.shortest), 9403.0))
+    assert_allclose(forecast_prices(model, panel), 9403, rtol=1e-4)
+
+
+def test_the_first_year_does_not_depend_on_the_horizon(name):
+    longest = backtest(
+        SMALL, [SMALL.last_month], {name: model_of(name)}, LONGEST_HORIZON, Backend()
+    ).forecasts
+    assert_allclose(longest.query("horizon <= 12")[BOUNDS], small(name), rtol=1e-6)
 
 
 def test_short_and_odd_histories_stay_near_their_prices(name):
@@ -183,10 +193,10 @@ def test_a_series_that_cannot_be_fitted_is_recorded_and_the_rest_finish(name, mo
         pytest.skip("fits no series alone")
     expected, fit = small(name)[HORIZON:, 2], kind.forecast
 
-    def failing(self, history, found, horizon):
+    def failing(self, history, hyperparameters, horizon):
         if "0" in history.city:
             raise np.linalg.LinAlgError("Singular matrix")
-        return fit(self, history, found, horizon)
+        return fit(self, history, hyperparameters, horizon)
 
     monkeypatch.setattr(kind, "forecast", failing)
     result = run(name, SMALL)

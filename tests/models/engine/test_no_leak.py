@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
-from tests.models import test_contract as contract
+from tests.models.engine import test_contract as contract
 from tests.models.panels import cycles
 from tests.models.signal_panels import planted, with_signals
 

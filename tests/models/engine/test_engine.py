@@ -1,6 +1,5 @@
 """Origins, batches, failures and the cache."""
 
-import pickle
 from dataclasses import replace
 from typing import ClassVar
 
@@ -14,11 +13,12 @@ from models.engine.backend import Backend
 from models.engine.backtest import backtest
 from models.engine.outlook import explain, outlook
 from models.model import Forecast, Model, ModelError
-from models.panel import month_number
+from models.panel import Revisions, month_number
 from models.registry import build
+from tests.models.engine.test_cache import Recorder
 from tests.models.panels import cycles, run
 from tests.models.series import panel_of, walk
-from tests.models.signal_panels import with_signals
+from tests.models.signal_panels import planted, with_signals
 
 PANEL = cycles(5, 40)
 LAST = PANEL.last_month
@@ -33,78 +33,8 @@ class Calendar(Model):
     def search(self, history):
         return np.full((len(history), 1), history.last_month)
 
-    def forecast(self, history, found, horizon):
-        return Forecast(np.tile(np.nan_to_num(found) / 1000, horizon))
-
-
-class Faulty(Model):
-    def forecast(self, history, found, horizon):
-        if "1" in history.city:
-            raise ZeroDivisionError("by series 1")
-        changes = np.array([{"2": np.inf, "3": np.nan}.get(city, 0.01) for city in history.city])
-        reasons = {int(row): "no curve fits" for row in np.flatnonzero(history.city == "3")}
-        return Forecast(np.outer(changes, np.ones(horizon)), reasons)
-
-
-class Recorder:
-    """A map that notes each job's origin, and works as separate processes would: on copies, in any order."""
-
-    def __init__(self):
-        self.origins = set()
-
-    def __call__(self, function, jobs):
-        function, jobs = pickle.loads(pickle.dumps((function, jobs)))
-        self.origins |= {(job[1] if isinstance(job, tuple) else job.panel).last_month for job in jobs}
-        return [function(job) for job in reversed(jobs)][::-1]
-
-
-def refitted(cache, panel, *specs):
-    recorder = Recorder()
-    result = outlook(panel, build(specs or NAMES, {}), 12, Backend(cache, recorder))
-    return recorder.origins, result
-
-
-@pytest.fixture(scope="module")
-def last_months_cache():
-    cache = {}
-    refitted(cache, PANEL.until(LAST - 1))
-    return cache
-
-
-def test_next_months_run_fits_the_new_month_only_and_matches_a_cold_one(last_months_cache):
-    origins, warm = refitted(dict(last_months_cache), PANEL)
-    assert origins == {LAST}
-    cold = outlook(PANEL, build(NAMES, {}), 12, Backend())
-    for name in ("forecasts", "outcomes", "scores", "features", "signal_evidence", "parameters"):
-        assert_frame_equal(getattr(warm, name), getattr(cold, name), check_exact=True)
-
-
-def test_the_same_data_again_fits_nothing(last_months_cache):
-    assert refitted(dict(last_months_cache), PANEL.until(LAST - 1))[0] == set()
-
-
-def test_a_revision_refits_the_origins_that_could_see_it(last_months_cache):
-    prices = PANEL.prices.copy()
-    prices[2, -4] *= 1.01
-    assert refitted(dict(last_months_cache), replace(PANEL, prices=prices))[0] == set(
-        range(LAST - 3, LAST + 1)
-    )
-
-
-def test_a_new_series_leaves_earlier_origins_cached(last_months_cache):
-    grown = PANEL.take(np.array([0, 0, 1, 2, 3, 4]))
-    grown.prices[0, :-1] = np.nan
-    assert refitted(dict(last_months_cache), grown)[0] == {LAST}
-
-
-def test_changed_settings_are_refitted(last_months_cache):
-    assert len(refitted(dict(last_months_cache), PANEL.until(LAST - 1), "damped:months=6")[0]) > 24
-
-
-def test_signals_refit_only_the_models_that_use_them(last_months_cache):
-    panel = with_signals(PANEL, walk(40)).until(LAST - 1)
-    assert refitted(dict(last_months_cache), panel, "damped")[0] == set()
-    assert len(refitted(dict(last_months_cache), panel, "recommended")[0]) > 24
+    def forecast(self, history, hyperparameters, horizon):
+        return Forecast(np.tile(np.nan_to_num(hyperparameters) / 1000, horizon))
 
 
 def test_an_origin_depends_on_neither_other_origins_nor_batches_nor_workers(monkeypatch):
@@ -138,17 +68,6 @@ def test_a_search_sees_up_to_the_december_of_the_year_before(origin, december):
     forecasts = backtest(PANEL, [origin], {"calendar": Calendar()}, 1, Backend()).forecasts
     seen = 1000 * np.log(forecasts.forecast / PANEL.prices[:, origin - PANEL.first_month])
     assert_allclose(seen, month_number(december))
-
-
-def test_each_failure_is_recorded_and_the_other_series_finish():
-    result = backtest(PANEL, [LAST], {"faulty": Faulty()}, 12, Backend())
-    assert set(result.forecasts.series) == {0, 4}
-    assert set(result.outcomes.status) == {"failed"}
-    assert dict(zip(result.outcomes.series, result.outcomes.reason, strict=True)) == {
-        1: "ZeroDivisionError: by series 1",
-        2: "the forecast is not finite, or changes the price a thousandfold",
-        3: "no curve fits",
-    }
 
 
 def test_a_first_price_is_forecast_as_no_change_by_every_member():
@@ -185,9 +104,9 @@ def test_the_monthly_run_scores_the_last_24_origins():
     assert_allclose(scores[["error", "naive_error"]].T, [np.arange(1, 13)] * 2)
 
 
-def test_found_parameters_are_reported_and_explained():
+def test_searched_parameters_are_reported_and_explained():
     parameters = outlook(PANEL, {"calendar": Calendar()}, 12, Backend()).parameters
-    assert parameters.to_numpy().tolist() == [
+    assert parameters[["series", "model", "name", "value"]].to_numpy().tolist() == [
         [row, "calendar", "month", month_number("2012-12")] for row in range(5)
     ]
     assert explain(PANEL, 3, Calendar(), Backend())["Search"].value.item() == month_number("2012-12")
@@ -196,3 +115,54 @@ def test_found_parameters_are_reported_and_explained():
 def test_explain_says_why_there_is_no_forecast():
     tables = explain(RAGGED, 2, build(["damped"], {})["damped"], Backend())
     assert tables["No forecast"].reason.item() == "too short: 1 of the 2 months needed"
+
+
+class Rising(Model):
+    needs_months: ClassVar = False
+
+    def forecast(self, history, hyperparameters, horizon):
+        return Forecast(np.full((len(history), horizon), 0.1))
+
+
+def test_a_series_that_has_never_moved_is_forecast_not_to():
+    panel = panel_of(np.full(9, 9403.0), walk(9))
+    (result,) = backtest(panel, [panel.last_month], {"rising": Rising()}, 1, Backend()).results
+    assert result.changes.tolist() == [[0], [0.1]]
+
+
+def test_an_origin_starts_from_the_price_that_it_saw():
+    """Series 0 was revised since, and series 1 came late."""
+    column, seen = PANEL.prices.shape[1] - 3, np.array([12_345, np.nan])
+    revisions = Revisions(np.array([0, 1]), np.full(2, column), seen, np.full(2, LAST))
+    result = run(replace(PANEL, revisions=revisions), [LAST - 2], *NAMES)
+    then = PANEL.until(LAST - 2).take(np.arange(5))
+    then.prices[:2, -1] = seen
+    assert_frame_equal(result.forecasts, run(then, [LAST - 2], *NAMES).forecasts)
+    assert set(result.forecasts.query("series == 0").origin_value) == {12_345}
+    assert set(result.outcomes.series) == {1}
+
+
+def test_years_go_only_to_the_models_that_can_take_them():
+    years = replace(panel_of([100.0, 130, 131, 170, np.nan]), first_month=50, months_per_step=12)
+    result = backtest(years, [53, 54], {"rising": Rising(), "calendar": Calendar()}, 2, Backend())
+    assert_allclose(result.forecasts.forecast, 170 * np.exp(0.1))
+    assert set(result.outcomes.reason) == {
+        "needs monthly prices, and these are by years",
+        "no price for 2024",
+    }
+
+
+def test_the_monthly_run_keeps_every_scored_forecast_with_what_followed():
+    panel = panel_of(100 * np.exp(0.01 * np.arange(40)))
+    results = outlook(panel, build(["naive"], {}), 3, Backend()).results
+    assert [result.origin for result in results] == list(range(panel.last_month - 24, panel.last_month + 1))
+    assert_allclose(results[-3].actual(panel), [[0.01, 0.02, np.nan]])
+
+
+def test_each_screen_is_listed_under_its_own_model():
+    panel = cycles(1, 50)
+    panel = with_signals(panel, planted(panel.prices[0], 3, 0.99, np.random.default_rng(0).normal(size=50)))
+    result = outlook(panel, build(["svr:lags=1:tuner=none", "recommended"], {}), 1, Backend())
+    lags = dict(zip(result.features.model, result.features.lag, strict=True))
+    assert lags == {"recommended": 3, "svr:lags=1:tuner=none": 1}
+    assert set(result.signal_evidence.model) == {"recommended"}

@@ -15,7 +15,7 @@ from prefect.states import Completed, Crashed, Failed
 from flows.errors import PrefectError
 from flows.progress import log
 from flows.run import Run, recorded_run
-from flows.server import SERVE_PID
+from flows.server.api import SERVE_PID
 from flows.settings import load_settings
 from flows.steps import forecasting
 from flows.steps.batches import store_batch

@@ -13,8 +13,8 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from sqlalchemy import Engine, make_url
 from sqlalchemy.exc import ArgumentError
 
+from ingest.collection.settings import CollectSettings
 from ingest.errors import InputError
-from ingest.sources.settings import CollectSettings
 from storage.database import open_database
 
 BEIJING = timezone(timedelta(hours=8))

@@ -18,7 +18,7 @@ from flows.steps.panels import StoredPanel, load_panel
 from flows.steps.quality import check_quality
 from flows.workers import Workers
 from ingest.regions.names import Region
-from ingest.sources.settings import SourceName
+from ingest.sources import SourceName
 from models.engine.backend import Backend
 from models.model import Model
 from storage.cache import Cache

@@ -11,9 +11,9 @@ from flows.run import Run
 from flows.settings import home
 from flows.steps.batches import store_batch
 from flows.steps.overdue import is_stale
+from ingest.collection.live import collect
+from ingest.collection.settings import CollectSettings
 from ingest.errors import NotSetUpError, SourceError
-from ingest.sources.registry import collect
-from ingest.sources.settings import CollectSettings
 from storage.database import reading, writing
 from storage.revisions import Changes, ConflictError
 from storage.runs import add_bookmarks, last_read, newest_month, read_bookmarks, record_collection
@@ -22,23 +22,23 @@ PROGRESS_SECONDS = 15
 
 
 @dataclass
-class Haul:
+class Collected:
     changes: Changes = field(default_factory=Changes)
     notes: list[str] = field(default_factory=list)
 
 
 def collect_source(run: Run, source: str, settings: CollectSettings) -> None:
     """Collect, and record how it went. Only a fault of our own disk or database ends the run."""
-    haul = Haul()
+    collected = Collected()
     try:
-        _store_as_it_arrives(run, source, settings, haul)
-        status, message = _freshness(run, source, haul.changes)
+        _store_as_it_arrives(run, source, settings, collected)
+        status, message = _freshness(run, source, collected.changes)
     except NotSetUpError as error:
         status, message = "skipped", str(error)
     except (DBAPIError, OSError):
         raise
     except Exception as error:
-        kept = f" Kept what had arrived: {haul.changes}." if haul.changes.written else ""
+        kept = f" Kept what had arrived: {collected.changes}." if collected.changes.written else ""
         status, message = "failed", f"{_cause(error)}{kept}{_keep_reply(run, source, error)}"
     if run.ended.is_set():
         return
@@ -47,11 +47,11 @@ def collect_source(run: Run, source: str, settings: CollectSettings) -> None:
 
     line = f"{source}: {message}" if status == "ok" else f"{source} {status}: {message}"
     (run.problems if status in ("failed", "stale") else run.lines).append(line)
-    run.lines.extend(f"{source}: {text}" for text in dict.fromkeys(haul.notes))
+    run.lines.extend(f"{source}: {text}" for text in dict.fromkeys(collected.notes))
     log.info(f"{source}: {status}")
 
 
-def _store_as_it_arrives(run: Run, source: str, settings: CollectSettings, haul: Haul) -> None:
+def _store_as_it_arrives(run: Run, source: str, settings: CollectSettings, collected: Collected) -> None:
     today, told = run.settings.now().date(), time.monotonic()
     with reading(run.engine) as connection:
         bookmarks, read_on = read_bookmarks(connection, source), last_read(connection, source)
@@ -59,11 +59,11 @@ def _store_as_it_arrives(run: Run, source: str, settings: CollectSettings, haul:
         if run.ended.is_set():
             return
         with writing(run.engine) as connection:
-            haul.changes += store_batch(connection, batch, today, last_read=read_on)
+            collected.changes += store_batch(connection, batch, today, last_read=read_on)
             add_bookmarks(connection, source, batch.bookmarks)
-        haul.notes += batch.notes
+        collected.notes += batch.notes
         if time.monotonic() > told + PROGRESS_SECONDS:
-            log.info(f"{source}: {haul.changes} so far")
+            log.info(f"{source}: {collected.changes} so far")
             told = time.monotonic()
 
 

@@ -10,7 +10,7 @@ from fangjia.cli.terminal import say
 from flows.errors import FAILED, PARTIAL
 from flows.settings import home, load_settings
 from ingest.errors import InputError
-from ingest.sources.settings import SITE_URLS
+from ingest.sources import SOURCES
 
 commands = typer.Typer()
 
@@ -54,27 +54,27 @@ def serve(
     ] = None,
 ) -> None:
     """Start Prefect, collect daily, refit monthly, and keep running."""
-    from flows.server import prefect_api
+    from flows.server.api import prefect_api
     from flows.steps.overdue import check_schedule
 
     settings = load_settings()
     check_schedule(settings)
     settings.database()
     with prefect_api(serve_on=settings.schedule.port if port is None else port) as url:
-        from flows import serving
+        from flows.server import serving
 
         serving.serve(settings, url)
 
 
 def _site_names(values: list[str] | None) -> list[str] | None:
     names = [name.lower() for name in opt.split(values) or []]
-    if unknown := [name for name in names if name not in SITE_URLS]:
-        raise InputError(f"There is no source {unknown[0]!r}. The sources are {', '.join(SITE_URLS)}.")
+    if unknown := [name for name in names if name not in SOURCES]:
+        raise InputError(f"There is no source {unknown[0]!r}. The sources are {', '.join(SOURCES)}.")
     return names or None
 
 
 def _launch(flow_name: str, **parameters: object) -> None:
-    from flows.server import prefect_api
+    from flows.server.api import prefect_api
 
     load_settings().database()  # Bad settings or a newer database need not wait for Prefect to start.
     with prefect_api():

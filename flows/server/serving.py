@@ -13,7 +13,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from flows.pipeline import collect_flow, forecast_flow, run_flow
 from flows.progress import log
-from flows.server import SERVE_PID
+from flows.server.api import SERVE_PID
 from flows.settings import Settings
 from flows.steps.overdue import collection_overdue, refit_overdue
 from storage.database import reading

@@ -1,0 +1,1 @@
+"""The Prefect server: starting it, who may use it, and what `serve` keeps running on it."""

@@ -1,15 +1,19 @@
-"""`mkfgm` with its order search, against the same swarm looped over series and particles."""
+"""What vectorising the order search gains. Both sides are this project's code, so this is no peer.
+
+One side is `fgm`'s search on all series at once. The other is the same swarm in a plain Python loop over
+series and particles, with the textbook's steps.
+"""
 
 from time import process_time
 
 import numpy as np
 
 from benchmarks.windows import real_windows
-from models.methods.grey.models import HIGHEST_ORDER, LOWEST_ORDER, Mkfgm
+from models.methods.grey.models import LOWEST_ORDER, Fgm
 from models.panel import Floats
 from models.tuners.registry import minimise
 
-SERIES, TARGET = 1000, 50
+SERIES = 1000
 
 
 def plain_accumulate(values: Floats, order: float) -> Floats:
@@ -28,36 +32,37 @@ def plain_error(prices: Floats, order: float) -> float:
     return float(100 * np.abs(plain_accumulate(response, -order) / prices - 1).mean())
 
 
-def plain_order(prices: Floats, model: Mkfgm) -> float:
-    best = minimise(
-        lambda particles: np.array([[plain_error(prices, order) for (order,) in particles[0]]]),
+def plain_order(prices: Floats, model: Fgm) -> float:
+    search = minimise(
+        lambda particles, _: np.array(
+            [[plain_error(prices, order) for order in model.order_at(particles[0])]]
+        ),
         np.array([LOWEST_ORDER]),
-        np.array([HIGHEST_ORDER]),
+        np.array([model.order_max]),
         tuner="pso",
         population=model.population,
         rounds=model.rounds,
         seed=model.seed,
     )
-    return float(best.position[0, 0])
+    return float(model.order_at(search.best.position)[0])
 
 
 def main() -> None:
-    model = Mkfgm()
+    model = Fgm()
     panel = real_windows(SERIES, model.window)
     started = process_time()
-    found = model.search(panel)
-    model.forecast(panel, found, 12)
+    found = model.parameters(panel, model.search(panel))
     ours = process_time() - started
     looped = [plain_order(prices, model) for prices in panel.prices]
     plain = process_time() - started - ours
     print(f"{SERIES} series, {model.population} particles, {model.rounds} rounds; CPU time")
     for name, seconds, orders in [
-        ("mkfgm, search and forecast", ours, found[:, 0]),
-        ("loop, search alone", plain, looped),
+        ("all series at once", ours, found[:, 0]),
+        ("our own plain loop", plain, looped),
     ]:
         error = np.mean(list(map(plain_error, panel.prices, orders)))
         print(f"{name:28}{seconds:8.3f} s   mean fit MAPE {error:.6f}%")
-    print(f"ratio {plain / ours:.0f}x (target {TARGET}x)")
+    print(f"vectorised, the search is {plain / ours:.0f}x as fast as our own loop")
 
 
 if __name__ == "__main__":

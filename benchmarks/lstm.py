@@ -65,15 +65,17 @@ def torch_error(samples: Floats, recipe: Hyperparameters) -> float:
 
 
 def torch_search(samples: Floats, model: PsoLstm) -> float:
-    best = minimise(
-        lambda particles: np.array([[torch_error(samples, hyperparameters_at(one)) for one in particles[0]]]),
+    search = minimise(
+        lambda particles, _: np.array(
+            [[torch_error(samples, hyperparameters_at(one)) for one in particles[0]]]
+        ),
         *model.box(),
         tuner="pso",
         population=model.population,
         rounds=model.rounds,
         seed=model.seed,
     )
-    return float(best.loss[0])
+    return float(search.best.loss[0])
 
 
 def main() -> None:
@@ -82,7 +84,7 @@ def main() -> None:
     series = [model.samples(np.log(prices)) for prices in real_windows(SERIES, model.window).prices]
     torch_error(series[0], Hyperparameters(FEWEST_EPOCHS, 4, 0.01))  # PyTorch imports more on first use
     started = process_time()
-    our_errors = np.array([model.tune(samples)[1] for samples in series])
+    our_errors = np.array([model.tune(samples)[1].best.loss[0] for samples in series])
     ours = process_time() - started
     their_errors = np.array([torch_search(samples, model) for samples in series])
     theirs = process_time() - started - ours - sum(UNCHARGED)

@@ -59,7 +59,7 @@ def loss(parameters: Floats, inputs: Floats, targets: Floats) -> float:
 
 
 def ours(inputs: Floats, targets: Floats) -> Floats:
-    return PAPER.tune([Problem(PAPER.estimator(), inputs, targets)])
+    return PAPER.tune([Problem(PAPER.estimator(), inputs, targets)])[0]
 
 
 def peer(inputs: Floats, targets: Floats) -> Floats:
@@ -87,7 +87,7 @@ def main() -> None:
     table = pd.DataFrame(rows)
     print(table.to_string())
     our_time, peer_time = table["ours CPU s"].sum(), table["peer CPU s"].sum()
-    print(f"ours {our_time:.1f} s, mealpy {peer_time:.1f} s: {peer_time / our_time:.1f}x faster (target 10x)")
+    print(f"ours {our_time:.1f} s, mealpy {peer_time:.1f} s: {peer_time / our_time:.1f}x faster (target 30x)")
     paired = (table["ours loss"] / table["peer loss"]).median()
     medians = table["ours loss"].median() / table["peer loss"].median()
     print(f"loss over mealpy's: median ratio {paired:.4f}, ratio of medians {medians:.4f} (target 1.01)")

@@ -60,6 +60,7 @@ def fit_arma(changes: Floats, order: Order) -> Arma:
 
 class Arima(Univariate):
     shortest: ClassVar[int] = 8
+    needs_months: ClassVar[bool] = False
     searched: ClassVar[tuple[str, ...]] = ("p", "q", "drift")
 
     p: int | None = Field(None, ge=0, le=12, description="Autoregressive terms; searched if unset.")
@@ -110,7 +111,7 @@ class Arima(Univariate):
         p, q, _ = fit.order
         row = {
             "order": f"({p},1,{q})",
-            "drift % a month": 100 * fit.drift,
+            "drift %": 100 * fit.drift,
             **fit.coefficients,
             "AICc": fit.aicc,
         }

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from models.model import Forecast, Model
-from models.panel import Floats, Panel, month_name
+from models.panel import Floats, Panel
 from models.preprocessing.seasonal import Adjustment, seasonal_part, x13_folder
 
 
@@ -41,7 +41,7 @@ class Univariate(Model):
         hyperparameters = super().search(history)
         long_enough = np.isfinite(history.prices).sum(axis=1) >= self.shortest_searched
         for row in np.flatnonzero(long_enough).tolist() if self.searched else []:
-            with suppress(ValueError):  # as if too short; `forecast` reports the cause if it lasts
+            with suppress(ValueError):  # `forecast` searches again, and reports the cause if it lasts
                 hyperparameters[row] = self._search(self._adjusted(history, row)[0])
         return hyperparameters
 
@@ -56,20 +56,28 @@ class Univariate(Model):
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         try:
-            logs, season = self._adjusted(history, row)
-            tables = self._tables(logs, hyperparameters[row])
+            tables = self._tables(self._adjusted(history, row)[0], hyperparameters[row])
         except ValueError as error:
             return {"Failure": pd.DataFrame({"reason": [str(error)]})}
-        if season.any():
-            months = [month_name(history.last_month + step) for step in range(-11, 1)]
-            tables["Seasonal factors"] = pd.DataFrame({"month": months, "factor": np.exp(season[-12:])})
-        return tables
+        factors = self.seasonal_adjustment(history, row)[["month", "factor"]].tail(12)
+        return tables | ({"Seasonal factors": factors} if (factors["factor"] != 1).any() else {})
+
+    def seasonal_adjustment(self, history: Panel, row: int) -> pd.DataFrame:
+        """The window's prices with and without their season. Every factor is 1 if there is none."""
+        factors = np.exp(self._adjusted(history, row)[1])
+        prices = history.prices[row, -len(factors) :]
+        months = [history.period_name(history.last_month + step) for step in range(1 - len(factors), 1)]
+        return pd.DataFrame(
+            {"month": months, "actual": prices, "factor": factors, "adjusted": prices / factors}
+        )
 
     def _adjusted(self, history: Panel, row: int) -> tuple[Floats, Floats]:
         prices = history.prices[row, -self.window :]
         # Rounding hides the last digits, which depend on the unit and which an optimiser would magnify.
         logs = np.log(prices[np.isfinite(prices)] / prices[-1]).round(9)
-        season = seasonal_part(logs, history.last_month, self.seasonal)
+        season = seasonal_part(
+            logs, history.last_month, self.seasonal if history.months_per_step == 1 else "none"
+        )
         return logs - season + season[-1], season
 
     def _changes(self, history: Panel, hyperparameters: Floats, row: int, horizon: int) -> Floats:

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from models.arrays import mean, quantile
-from models.panel import Bools, Floats, Ints, Panel, month_name
+from models.panel import Bools, Floats, Ints, Panel, month_names
 from models.preprocessing.correlation import ROUNDING, centred, newest
 from models.preprocessing.screening import FORMS, Screened, in_both_forms, screen
 
@@ -79,13 +79,30 @@ class TrainingSet:
         damped: Floats = ahead * self.learner.fade ** np.arange(ahead.shape[1]) * self.unit[:, None]
         return damped.cumsum(axis=1)
 
-    def table(self, last_month: int, predict: Callable[[Floats], Floats]) -> pd.DataFrame:
-        """A lone series' examples, and the model's fit to each."""
-        inputs, targets = self.of(0)
-        names = self.names[0]
-        table = pd.DataFrame(inputs[:, : len(names)], columns=names)
-        table.insert(0, "month", [month_name(last_month - back) for back in range(len(targets))][::-1])
-        return table.assign(target=targets, fitted=[predict(example[None])[0] for example in inputs])
+    def tables(self, alone: Panel, predict: Callable[[Floats], Floats]) -> dict[str, pd.DataFrame]:
+        """A lone series' inputs, and the model's fit to each month from the one before, in price units."""
+        (inputs, targets), names, prices = self.of(0), self.names[0], alone.prices[0]
+        months = month_names(alone.last_month + np.arange(1 - len(targets), 1))
+        scaled = np.array([predict(example[None])[0] for example in inputs]).clip(*self.limits)
+        if self.learner.target == "change":
+            fitted = prices[-len(targets) - 1 : -1] * np.exp(scaled * self.unit)
+        else:
+            fitted = prices[-1] * (1 + (scaled - targets[-1]) * self.unit)
+        actual = prices[-len(targets) :]
+        fit = {"month": months, "actual": actual, "fitted": fitted, "error %": 100 * (fitted / actual - 1)}
+        columns = dict(zip(names, inputs.T, strict=False))
+        return {
+            "Signals used": pd.DataFrame({"signal": self._signals_used(alone)}),
+            "Scaled inputs": pd.DataFrame({"month": months, **columns, "target": targets}),
+            "Fit, in sample": pd.DataFrame(fit),
+        }
+
+    def _signals_used(self, alone: Panel) -> list[str]:
+        if used := self.names[0][len(OWN_INPUTS[self.learner.target]) :]:
+            return used
+        if not (len(alone.signals.name) and self.learner.max_signals):
+            return ["none was offered, so the model learns from the price alone"]
+        return ["no keyword or indicator passed the screen, so the model learns from the price alone"]
 
 
 def training_set(history: Panel, learner: Learner, horizon: int = 0) -> TrainingSet:

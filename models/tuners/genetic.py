@@ -24,3 +24,4 @@ def genetic_algorithm(search: Search) -> None:
         )
         members, losses = ranked(np.hstack([members, children]), np.hstack([losses, scores]))
         members, losses = members[:, :size], losses[:, :size]
+        search.record(losses)

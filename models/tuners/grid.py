@@ -12,6 +12,7 @@ def grid_search(search: Search) -> None:
     axes = map(np.linspace, search.low, search.high, np.where(free, steps, 1))
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(free))
     for start in range(0, len(points), search.population):
-        search.evaluate(points[start : start + search.population])
+        _, losses = search.evaluate(points[start : start + search.population])
+        search.record(losses)
         if search.finished:
             return

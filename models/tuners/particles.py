@@ -20,3 +20,4 @@ def particle_swarm(search: Search) -> None:
         speeds = (inertia * speeds + acceleration).clip(-limit, limit)
         positions, losses = search.evaluate(positions + speeds)
         own_best = keep_better(own_best, (positions, losses))
+        search.record(losses)

@@ -35,10 +35,10 @@ def minimise(
     rounds: int,
     seed: int,
     goal: float | None = None,
-) -> Best:
-    """Search the box from `low` to `high` for each problem's lowest loss.
+) -> Search:
+    """Search the box from `low` to `high` for each problem's lowest loss, and return the finished search.
 
-    `loss` maps positions [problems, candidates, dims] to losses [problems, candidates], for at most
+    `loss` takes positions [problems, candidates, dims] and gives losses [problems, candidates], for at most
     `population` candidates a call. NaN counts as infinite. A problem keeps the first position that reaches
     `goal`, and the search ends when all have one.
     """
@@ -49,4 +49,4 @@ def minimise(
     enough = -np.inf if goal is None else goal
     search = Search(loss, low, high, population, rounds, enough, np.random.default_rng(seed), centre)
     TUNERS[tuner](search)
-    return search.best
+    return search

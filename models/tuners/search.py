@@ -5,13 +5,15 @@ problems, which is why a problem's result does not depend on the others.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from models.arrays import mean
 from models.panel import Floats, Ints
 
-Loss = Callable[[Floats], Floats]
+# From positions, and the loss that each has to beat. One that cannot beat it may be given any higher loss.
+Loss = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,14 @@ class Best:
 
     position: Floats
     loss: Floats
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The best loss so far and the population's mean, [round, problem]. Round 0 is the first population."""
+
+    best: Floats
+    mean: Floats
 
 
 @dataclass
@@ -32,6 +42,8 @@ class Search:
     goal: float
     random: np.random.Generator
     best: Best
+    # For the first population and after each round: the best loss so far, and the population's losses.
+    history: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,6 +58,14 @@ class Search:
     def finished(self) -> bool:
         return bool((self.best.loss <= self.goal).all())
 
+    @property
+    def convergence(self) -> Convergence:
+        best, populations = zip(*self.history, strict=True)
+        return Convergence(np.array(best), np.array([mean(losses) for losses in populations]))
+
+    def record(self, losses: Floats) -> None:
+        self.history.append((self.best.loss, losses.copy()))
+
     def progress(self) -> Iterator[float]:
         """The share of the rounds that is spent, before each round."""
         for spent in range(self.rounds):
@@ -57,13 +77,15 @@ class Search:
         """A first population, as a Latin hypercube so that no stretch of an axis goes unvisited."""
         cells = self.random.random(self.shape).argsort(axis=0)
         shares = (cells + self.random.random(self.shape)) / self.population
-        return self.evaluate(self.low + shares * (self.high - self.low))
+        positions, losses = self.evaluate(self.low + shares * (self.high - self.low))
+        self.record(losses)
+        return positions, losses
 
-    def evaluate(self, positions: Floats) -> tuple[Floats, Floats]:
+    def evaluate(self, positions: Floats, to_beat: Floats | float = np.inf) -> tuple[Floats, Floats]:
         """Clip positions to the box and return them with their losses."""
         positions = np.broadcast_to(positions, (len(self.best.loss), *positions.shape[-2:]))
         positions = positions.clip(self.low, self.high)
-        losses = np.asarray(self.loss(positions), dtype=np.float64)
+        losses = np.asarray(self.loss(positions, np.broadcast_to(to_beat, positions.shape[:2])), np.float64)
         losses = np.where(np.isnan(losses), np.inf, losses)
         problems, winners = np.arange(len(losses)), losses.argmin(axis=1)
         lowest = losses[problems, winners]

@@ -39,10 +39,11 @@ def sparrow_search(search: Search) -> None:
         birds, losses = ranked(birds, losses)
         produced = search.evaluate(_produce(search, birds[:, :producers]))
         best_producer = ranked(*produced)[0][:, :1]
-        followed = search.evaluate(_follow(search, birds, best_producer, producers))
+        followed = search.evaluate(_follow(search, birds, best_producer, producers), losses[:, producers:])
         moved = np.hstack([produced[0], followed[0]]), np.hstack([produced[1], followed[1]])
         birds, losses = keep_better((birds, losses), moved)
         _scout(search, birds, losses)
+        search.record(losses)
 
 
 def _produce(search: Search, producers: Floats) -> Floats:
@@ -71,4 +72,4 @@ def _scout(search: Search, birds: Floats, losses: Floats) -> None:
         flee_to_best(at, search.leader, search.random.standard_normal(at.shape[1:])),
         flee_from_worst(at, worst, search.random.uniform(-1, 1, (count, 1)), lead[..., None]),
     )
-    birds[:, scouts], losses[:, scouts] = keep_better((at, loss), search.evaluate(moves))
+    birds[:, scouts], losses[:, scouts] = keep_better((at, loss), search.evaluate(moves, loss))

@@ -14,4 +14,5 @@ def whale_optimisation(search: Search) -> None:
         prey = np.where(np.abs(step) < 1, search.leader, strangers)
         encircling = prey - step * np.abs(2 * weight * prey - whales)
         spiral = search.leader + np.abs(search.leader - whales) * np.exp(turn) * np.cos(2 * np.pi * turn)
-        whales, _ = search.evaluate(np.where(choice < 0.5, encircling, spiral))
+        whales, losses = search.evaluate(np.where(choice < 0.5, encircling, spiral))
+        search.record(losses)

@@ -43,8 +43,8 @@ def test_important_examples_count_for_more():
 def test_the_papers_network_fits_levels_with_more_weights_than_months():
     paper = Bp(target="level", hidden=20, rate=0.1, epochs=1000, goal=1e-4, decay=0, tolerance=0)
     panel = panel_of(np.linspace(100, 130, 30))
-    table = paper.explain(panel, paper.search(panel), 0)["Scaled inputs and fit"]
-    assert np.square((table.fitted - table.target) / 1.25).mean() <= 1e-4
+    table = paper.explain(panel, paper.search(panel), 0)["Fit, in sample"]
+    assert np.square((table.fitted - table.actual) / (1.25 * 30)).mean() <= 1e-4
 
 
 def test_a_networks_weight_falls_with_the_weight_that_it_missed():

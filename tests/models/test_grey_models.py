@@ -19,6 +19,10 @@ def explained(model, values):
     return model.explain(panel, model.search(panel), 0)
 
 
+def orders(model, panel):
+    return model.parameters(panel, model.search(panel))[:, 0]
+
+
 def cells(table):
     return table.filter(regex="^to ").to_numpy()
 
@@ -75,23 +79,30 @@ def test_the_search_finds_lianziyas_published_order_though_its_level_ratios_fail
 
 
 def test_the_search_passes_over_chengdus_local_minima():
-    assert Fgm().search(panel_of(CHENGDU))[0, 0] == pytest.approx(1.040, abs=0.01)
+    assert orders(Fgm(), panel_of(CHENGDU))[0] == pytest.approx(1.040, abs=0.01)
 
 
 def test_the_default_swarm_fits_about_as_well_as_a_fine_grid():
     panel = panel_of(*[walk(12, seed) for seed in range(50)])
-    found = fit_error(panel.prices.T, Fgm().search(panel)[:, 0])
+    found = fit_error(panel.prices.T, orders(Fgm(), panel))
     finest = fit_error(panel.prices.T[..., None], np.linspace(-1, 2, 1501)[None]).min(axis=1)
     assert found.mean() < 1.02 * finest.mean()
 
 
-def test_a_series_too_short_in_december_is_searched_at_the_origin():
+def test_the_order_is_searched_at_the_origin():
+    panel = panel_of(walk(30))
+    from_december = Fgm().search(panel.until(panel.last_month - 6))
+    forecasts = panel.prices[:, -1:] * np.exp(Fgm().forecast(panel, from_december, 12).changes)
+    assert_array_equal(forecasts, forecast_prices(Fgm(order=orders(Fgm(), panel)[0]), panel))
+
+
+def test_on_the_calendar_a_series_too_short_in_december_is_searched_at_the_origin():
     panel = panel_of(walk(30), walk(12, seed=1))
-    found = Mkfgm().search(panel.until(panel.last_month - 6))
+    found = Mkfgm(calendar=True).search(panel.until(panel.last_month - 6))
     assert np.isnan(found[:, 0]).tolist() == [False, True]
     on_calendar = panel.prices[:, -1:] * np.exp(Mkfgm().forecast(panel, found, 12).changes)
     assert_array_equal(on_calendar[0], forecast_prices(Mkfgm(order=found[0, 0]), panel)[0])
-    assert_array_equal(on_calendar[1], forecast_prices(Mkfgm(calendar=False), panel)[1])
+    assert_array_equal(on_calendar[1], forecast_prices(Mkfgm(), panel)[1])
 
 
 @pytest.mark.parametrize(

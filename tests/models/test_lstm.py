@@ -52,8 +52,8 @@ def test_the_tuned_recipe_earns_its_error_and_beats_the_untuned_one():
             1
         ][-1]
 
-    recipe, claimed = PsoLstm(units=16, population=4, rounds=2).tune(samples)
-    assert error(*recipe) == claimed < error(30, 16, 0.01)
+    recipe, search = PsoLstm(units=16, population=4, rounds=2).tune(samples)
+    assert error(*recipe) == search.best.loss[0] < error(30, 16, 0.01)
 
 
 @needs_jax

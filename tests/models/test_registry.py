@@ -1,7 +1,7 @@
 import pytest
 
 from models.model import ModelError
-from models.registry import build
+from models.registry import PRESETS, build
 
 
 def test_the_most_specific_setting_wins():
@@ -30,3 +30,13 @@ def test_a_setting_for_a_model_that_was_not_chosen_is_checked_and_left_aside():
 def test_a_mistake_is_named_with_the_way_out(specs, settings, message):
     with pytest.raises(ModelError, match=message):
         build(specs, settings)
+
+
+@pytest.mark.parametrize("name", [name for name in PRESETS if "lstm" not in name])
+def test_a_short_name_is_its_spec(name):
+    assert build([name], {})[name] == build([PRESETS[name]], {})[PRESETS[name]]
+
+
+def test_a_short_name_takes_settings_as_its_model_does():
+    [model] = build(["ssa-svr:folds=2"], {"folds": 9, "svr.rounds": 3, "ssa-svr.population": 4}).values()
+    assert (model.folds, model.rounds, model.population, model.epsilon) == (2, 3, 4, 0.01)

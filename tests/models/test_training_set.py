@@ -83,9 +83,17 @@ def test_a_series_with_signals_gets_the_same_numbers_in_any_batch(model, setting
 
 
 @each_learner
-def test_explain_names_the_signals_and_shows_the_fit(model):
+def test_explain_names_the_signals_and_shows_the_fit_in_price_units(model):
     panel = led_market()
-    table = model.explain(panel, model.search(panel), 0)["Scaled inputs and fit"]
-    assert table.month.iloc[[0, -1]].tolist() == ["2010-03", "2019-12"]
-    assert "signal 1 (level, lag 2)" in table
-    assert table.fitted.corr(table.target) > 0.8
+    tables = model.explain(panel, model.search(panel), 0)
+    fit, before = tables["Fit, in sample"], panel.prices[0, 1:-1]
+    assert tables["Signals used"].signal.tolist() == ["signal 1 (level, lag 2)"]
+    assert fit.month.iloc[[0, -1]].tolist() == ["2010-03", "2019-12"]
+    assert_array_equal(fit.actual, panel.prices[0, 2:])
+    assert (fit.fitted - fit.actual).abs().mean() < 0.6 * (before - fit.actual).abs().mean()
+
+
+def test_explain_says_when_no_signal_passed():
+    model, panel = Svr(tuner="none"), with_signals(panel_of(market(60)), np.ones((1, 60)))
+    [said] = model.explain(panel, model.search(panel), 0)["Signals used"].signal
+    assert said.startswith("no keyword or indicator passed")

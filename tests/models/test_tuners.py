@@ -12,7 +12,7 @@ LOW, HIGH = np.full(2, -10.0), np.full(2, 10.0)
 
 
 def bowls(optima):
-    return lambda positions: ((positions - array(optima)[:, None]) ** 2).sum(axis=-1)
+    return lambda positions, _=None: ((positions - array(optima)[:, None]) ** 2).sum(axis=-1)
 
 
 def sphere(offsets):
@@ -44,13 +44,15 @@ def test_swarms_beat_random_search_away_from_the_origin(tuner, surface, optimum)
     edge = np.full(len(optimum), 100.0)
     swarm, blind, spent = [], [], []
 
-    def loss(positions):
+    def loss(positions, _):
         spent.append(positions.shape[1])
         return surface(positions - optimum)
 
     for seed in range(7):
         spent.clear()
-        swarm.append(minimise(loss, -edge, edge, tuner=tuner, population=30, rounds=100, seed=seed).loss[0])
+        swarm.append(
+            minimise(loss, -edge, edge, tuner=tuner, population=30, rounds=100, seed=seed).best.loss[0]
+        )
         guesses = np.random.default_rng(seed).uniform(-edge, edge, (sum(spent), len(edge)))
         blind.append(surface(guesses - optimum).min())
     assert np.median(swarm) < np.median(blind)
@@ -61,8 +63,8 @@ def test_swarms_beat_random_search_away_from_the_origin(tuner, surface, optimum)
 def test_a_problem_gets_the_same_result_alone_and_in_a_batch(tuner, goal):
     optima = [(3, -7), (-5, 2), (8, 8)]
     budget = {"tuner": tuner, "population": 12, "rounds": 30, "seed": 1, "goal": goal}
-    together = minimise(bowls(optima), LOW, HIGH, problems=3, **budget)
-    alone = [minimise(bowls([optimum]), LOW, HIGH, **budget).position[0] for optimum in optima]
+    together = minimise(bowls(optima), LOW, HIGH, problems=3, **budget).best
+    alone = [minimise(bowls([optimum]), LOW, HIGH, **budget).best.position[0] for optimum in optima]
     assert_array_equal(together.position, alone)
     assert_allclose(together.position, optima, atol=1)
     assert_array_equal(together.loss, bowls(optima)(together.position[:, None])[:, 0])
@@ -70,13 +72,13 @@ def test_a_problem_gets_the_same_result_alone_and_in_a_batch(tuner, goal):
 
 @pytest.mark.parametrize("tuner", TUNERS)
 def test_searches_stay_in_the_box_and_pass_over_missing_losses(tuner):
-    def loss(positions):
+    def loss(positions, _):
         assert ((positions >= LOW) & (positions <= HIGH)).all()
         losses = np.where(positions[..., 0] < 0, np.nan, bowls([(30, 30)] * 2)(positions))
         losses[1] = np.nan
         return losses
 
-    best = minimise(loss, LOW, HIGH, tuner=tuner, problems=2, population=10, rounds=40, seed=0)
+    best = minimise(loss, LOW, HIGH, tuner=tuner, problems=2, population=10, rounds=40, seed=0).best
     assert_allclose(best.position[0], HIGH, atol=0.5)
     assert best.loss[1] == np.inf
 
@@ -85,7 +87,7 @@ def test_searches_stay_in_the_box_and_pass_over_missing_losses(tuner):
 def test_reaching_the_goal_ends_the_search(tuner):
     calls = []
 
-    def loss(positions):
+    def loss(positions, _):
         calls.append(positions)
         return np.zeros(positions.shape[:2])
 
@@ -96,3 +98,31 @@ def test_reaching_the_goal_ends_the_search(tuner):
 def test_a_box_turned_inside_out_is_refused():
     with pytest.raises(ValueError, match="lower bound"):
         minimise(sphere, HIGH, LOW, tuner="pso", population=5, rounds=1, seed=0)
+
+
+@pytest.mark.parametrize("tuner", TUNERS)
+def test_each_round_records_the_best_and_the_mean_loss(tuner):
+    seen = []
+
+    def loss(positions, _):
+        seen.append(bowls([(3, -7)])(positions))
+        return seen[-1]
+
+    search = minimise(loss, LOW, HIGH, tuner=tuner, population=10, rounds=9, seed=0)
+    best, mean = search.convergence.best[:, 0], search.convergence.mean[:, 0]
+    assert len(best) == len(mean) == 10
+    assert (best[0], mean[0]) == pytest.approx((seen[0].min(), seen[0].mean()))
+    assert best[-1] == np.hstack(seen).min() < best[0]
+    assert (np.diff(best) <= 0).all()
+    assert (mean >= best).all()
+
+
+@pytest.mark.parametrize("tuner", TUNERS)
+def test_a_loss_that_cannot_win_need_not_be_exact(tuner):
+    exact = bowls([(3, -7)])
+
+    def lazy(positions, to_beat):
+        return np.minimum(exact(positions), 1.001 * to_beat)
+
+    budget = {"tuner": tuner, "population": 10, "rounds": 20, "seed": 0}
+    assert_array_equal(*(minimise(loss, LOW, HIGH, **budget).convergence.mean for loss in (exact, lazy)))

@@ -18,6 +18,7 @@ class Fit:
     curve: Curve
     corrected: Floats
     chain: Chain | None = None
+    signed: bool = True  # whether the chain's states tell an error's sign
 
 
 def largest_moves(values: Floats, horizon: int) -> Floats:

@@ -17,16 +17,36 @@ class Chain:
     predicted: Ints  # [series, horizon]
 
     @property
+    def midpoints(self) -> Floats:
+        return (self.edges[:, :-1] + self.edges[:, 1:]) / 2
+
+    @property
     def expected_errors(self) -> Floats:
-        """The midpoint of each predicted band."""
-        midpoints = (self.edges[:, :-1] + self.edges[:, 1:]) / 2
-        return np.take_along_axis(midpoints, self.predicted, axis=1)
+        return np.take_along_axis(self.midpoints, self.predicted, axis=1)
 
 
 def equal_edges(errors: Floats, count: int) -> Floats:
     low, high = errors.min(axis=1, keepdims=True), errors.max(axis=1, keepdims=True)
     edges: Floats = low + (high - low) * np.linspace(0, 1, count + 1)
     return edges
+
+
+def rounded_edges(errors: Floats, count: int) -> Floats:
+    """Equal bands between the extremes rounded outwards, as Yang, Yu and Li draw them."""
+    ends = np.column_stack([-_rounded_up(-errors.min(axis=1)), _rounded_up(errors.max(axis=1))])
+    return equal_edges(ends, count)
+
+
+def fixed_width_edges(sizes: Floats, count: int) -> Floats:
+    """Bands of a round width from zero, as Zheng and Zheng draw them."""
+    return np.outer(_rounded_up(sizes.max(axis=1) / count), np.arange(count + 1))
+
+
+def _rounded_up(values: Floats) -> Floats:
+    """To two significant digits."""
+    unit = 10 ** (np.floor(np.log10(np.abs(values) + 1e-12)) - 1)
+    rounded: Floats = np.ceil(values / unit) * unit
+    return rounded
 
 
 def deviation_edges(errors: Floats, count: int) -> Floats:

@@ -16,15 +16,18 @@ from models.methods.grey.fit import Fit, largest_moves
 from models.model import Forecast, Model
 from models.panel import Floats, Ints, Panel
 from models.tuners.registry import TunerName, minimise
+from models.tuners.search import Search
 
-LOWEST_ORDER, HIGHEST_ORDER = -1.0, 2.0
-BLOCK = 500  # series at a time, so that a swarm's arrays stay in the processor's cache
+LOWEST_ORDER = -1
+EXPLAINED_HORIZON = 12
+BLOCK = 128  # series at a time, so that a swarm's arrays stay in the processor's cache
 
 
 class Gm11(Model):
     """GM(1,1) on the latest months."""
 
     shortest: ClassVar[int] = 4
+    needs_months: ClassVar[bool] = False
 
     window: int = Field(12, ge=4, le=600, description="Months fitted; a shorter series uses all it has.")
     two_ended: bool = Field(False, description="Fix the curve's constant from both ends of the window.")
@@ -40,11 +43,14 @@ class Gm11(Model):
         return Forecast(changes, dict.fromkeys(np.flatnonzero(failed).tolist(), reason))
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
-        from models.methods.grey.tables import HORIZON, tables  # loads SciPy, which forecasts do not need
+        return self.tables(history.take(np.array([row])), hyperparameters[[row]], EXPLAINED_HORIZON)
 
-        [(_, values)] = self._windows(history.take(np.array([row])))
-        fit = self._fit(values, hyperparameters[[row]], HORIZON)
-        return tables(fit, self._changes(fit), history.prices[row, -1], history.last_month, self.seed)
+    def tables(self, alone: Panel, hyperparameters: Floats, horizon: int) -> dict[str, pd.DataFrame]:
+        from models.methods.grey.tables import tables  # loads SciPy, which forecasts do not need
+
+        [(_, values)] = self._windows(alone)
+        fit = self._fit(values, hyperparameters, horizon)
+        return tables(fit, self._changes(fit), alone, self.seed)
 
     def _windows(self, history: Panel) -> Iterator[tuple[Ints, Floats]]:
         """Blocks of rows with equally long windows, and the windows [month, series] over their last price."""
@@ -78,46 +84,62 @@ class Fgm(Gm11):
     searched: ClassVar[tuple[str, ...]] = ("order",)
 
     order: float | None = Field(None, ge=-5, le=5, description="The accumulation's order; searched if unset.")
+    order_max: int = Field(2, ge=0, le=5, description="The highest order searched.")
+    decimals: int = Field(9, ge=1, le=15, description="Of the orders searched.")
     tuner: TunerName = "pso"
-    population: int = Field(16, ge=2, le=1000)
-    rounds: int = Field(10, ge=0, le=10_000)
-    calendar: bool = Field(True, description="Search each December; if false, at every origin.")
+    population: int = Field(48, ge=2, le=1000)
+    rounds: int = Field(2, ge=0, le=10_000)
+    calendar: bool = Field(False, description="Search each December, and not at every origin.")
 
     def search(self, history: Panel) -> Floats:
-        hyperparameters = np.full((len(history), 1), np.nan)
+        hyperparameters = super().search(history)
         if self.calendar:
-            for rows, values in self._windows(history):
-                if len(values) >= min(self.window, 12):
-                    hyperparameters[rows, 0] = self._orders(values, hyperparameters[rows])
+            full_year = np.isfinite(history.prices).sum(axis=1) >= min(self.window, 12)
+            hyperparameters[full_year] = self.parameters(history, hyperparameters)[full_year]
         return hyperparameters
+
+    def parameters(self, history: Panel, hyperparameters: Floats) -> Floats:
+        orders = hyperparameters.copy()
+        for rows, values in self._windows(history):
+            orders[rows, 0] = self._orders(values, hyperparameters[rows])
+        return orders
+
+    def trace(self, alone: Panel) -> Search:
+        """The order search on one series. Its loss is the fit's mean absolute relative error."""
+        [(_, values)] = self._windows(alone)
+        return self._search(values)
 
     def _orders(self, values: Floats, hyperparameters: Floats) -> Floats:
         if self.order is not None:
             return np.full(len(hyperparameters), self.order)
         orders = hyperparameters[:, 0].copy()
         if (missing := np.isnan(orders)).any():
-            orders[missing] = self._best_orders(values.compress(missing, axis=1))
+            orders[missing] = self.order_at(self._search(values.compress(missing, axis=1)).best.position)
         return orders
 
-    def _best_orders(self, values: Floats) -> Floats:
-        best = minimise(
-            lambda orders: fit_error(values[:, None], np.ascontiguousarray(orders[..., 0].T)).T,
+    def _search(self, values: Floats) -> Search:
+        return minimise(
+            lambda positions, _: fit_error(values[:, None], self.order_at(positions).T.copy()).T,
             np.array([LOWEST_ORDER]),
-            np.array([HIGHEST_ORDER]),
+            np.array([self.order_max]),
             tuner=self.tuner,
             problems=values.shape[1],
             population=self.population,
             rounds=self.rounds,
             seed=self.seed,
         )
-        return best.position[:, 0]
+
+    def order_at(self, positions: Floats) -> Floats:
+        """The error has its narrowest dips beside the orders 0 and 1, so the axis is stretched there."""
+        turns = 2 * np.pi * positions[..., 0]
+        return np.round((turns - np.sin(turns)) / (2 * np.pi), self.decimals)
 
 
 class MarkovCorrected(Gm11):
     """Divides each forecast by 1 + the relative error that a Markov chain expects of it."""
 
     states: int = Field(4, ge=2, le=20, description="Bands into which the relative errors are cut.")
-    cut: Literal["equal", "deviation"] = Field("equal", description="Equal bands, or by mean and deviation.")
+    cut: Literal["equal", "rounded", "deviation"] = Field("equal", description="How the bands are drawn.")
     edges: tuple[float, ...] | None = Field(None, description="Band edges in percent, in place of a cut.")
     lags: int = Field(4, ge=1, le=20, description="How many past states have a say.")
     signed: bool = Field(True, description="If false, states hold sizes and the latest error gives the sign.")
@@ -146,12 +168,18 @@ class MarkovCorrected(Gm11):
         with np.errstate(all="ignore"):  # a curve that overflowed is reported by `forecast`
             weights = self._lag_weights(fitted, min(self.lags, len(values) - 1))
             chain = markov.run_chain(banded, self._edges(banded), weights, horizon)
-            return replace(fit, corrected=fit.corrected / (1 + sign * chain.expected_errors.T), chain=chain)
+            corrected = fit.corrected / (1 + sign * chain.expected_errors.T)
+        return replace(fit, corrected=corrected, chain=chain, signed=self.signed)
 
     def _edges(self, errors: Floats) -> Floats:
         if self.edges:
             return np.tile(np.array(self.edges) / 100, (len(errors), 1))
-        return (markov.equal_edges if self.cut == "equal" else markov.deviation_edges)(errors, self.states)
+        cuts = {
+            "equal": markov.equal_edges,
+            "rounded": markov.rounded_edges if self.signed else markov.fixed_width_edges,
+            "deviation": markov.deviation_edges,
+        }
+        return cuts[self.cut](errors, self.states)
 
 
 class Mkfgm(MarkovCorrected, Fgm):

@@ -7,14 +7,12 @@ from models.methods.grey import checks
 from models.methods.grey.curve import accumulate, relative_errors
 from models.methods.grey.fit import Fit
 from models.methods.grey.markov import Chain, transition_counts
-from models.panel import Floats, month_name
-
-HORIZON = 12
+from models.panel import Floats, Panel
 
 
-def tables(fit: Fit, changes: Floats, price: float, origin: int, seed: int) -> dict[str, pd.DataFrame]:
-    count = len(fit.values)
-    months = [month_name(origin + step) for step in range(1 - count, len(changes) + 1)]
+def tables(fit: Fit, changes: Floats, alone: Panel, seed: int) -> dict[str, pd.DataFrame]:
+    count, price = len(fit.values), alone.prices[0, -1]
+    months = [alone.period_name(alone.last_month + step) for step in range(1 - count, len(changes) + 1)]
     actual, curve = price * fit.values[:, 0], price * fit.curve.values[:, 0]
     errors = 100 * relative_errors(fit.values, fit.curve)[:, 0]
     parameters = {"order": fit.order, "a": fit.curve.a, "b": price * fit.curve.b}
@@ -35,7 +33,9 @@ def tables(fit: Fit, changes: Floats, price: float, origin: int, seed: int) -> d
     }
     forecasts = pd.DataFrame({"month": months[count:], "curve": curve[count:]})
     if fit.chain is not None:
-        fitted["state"] = fit.chain.states[0] + 1
+        states, signs = fit.chain.states[0], 1 if fit.signed else np.sign(errors)
+        fitted["state"] = states + 1
+        fitted["corrected in hindsight"] = curve[:count] / (1 + signs * fit.chain.midpoints[0, states])
         result |= _chain_tables(fit.chain, months[count:], seed)
         forecasts = forecasts.assign(state=fit.chain.predicted[0] + 1, corrected=price * fit.corrected[:, 0])
     return result | {"Grey forecast": forecasts.assign(forecast=price * np.exp(changes[:, 0]))}

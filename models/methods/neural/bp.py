@@ -62,10 +62,7 @@ class Bp(Learner):
             "MSE": np.square(fits - targets).mean(axis=1),
             "weight": ensemble.ensemble_weights[0],
         }
-        return {
-            "Networks": pd.DataFrame(networks),
-            "Scaled inputs and fit": training.table(history.last_month, ensemble.predict),
-        }
+        return {"Networks": pd.DataFrame(networks)} | training.tables(alone, ensemble.predict)
 
     def _fit(self, training: TrainingSet, history: Panel) -> Ensemble:
         low, high = training.limits

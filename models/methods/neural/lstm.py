@@ -15,8 +15,9 @@ from pydantic import Field
 
 from models.methods.univariate import Univariate
 from models.model import ModelError
-from models.panel import Floats
+from models.panel import Floats, Panel
 from models.tuners.registry import TunerName, minimise
+from models.tuners.search import Search
 
 FEWEST_EPOCHS, FEWEST_UNITS = 10, 4
 LOWEST_RATE = 0.001
@@ -113,8 +114,8 @@ class PsoLstm(Lstm):
         low = [FEWEST_EPOCHS, FEWEST_UNITS, np.log(LOWEST_RATE)]
         return np.array(low), np.array([self.epochs, self.units, np.log(self.rate)])
 
-    def tune(self, samples: Floats) -> tuple[Hyperparameters, float]:
-        """The hyperparameters with the least error on the latest samples, and that error.
+    def tune(self, samples: Floats) -> tuple[Hyperparameters, Search]:
+        """The hyperparameters with the least error on the latest samples, and the search that found them.
 
         One training measures every epoch on its way, so a particle counts as its best stopping point.
         """
@@ -127,15 +128,20 @@ class PsoLstm(Lstm):
             tried[chosen._replace(epochs=FEWEST_EPOCHS + int(errors.argmin()))] = errors.min()
             return float(errors.min())
 
-        minimise(
-            lambda particles: np.array([[error(hyperparameters_at(one)) for one in particles[0]]]),
+        search = minimise(
+            lambda particles, _: np.array([[error(hyperparameters_at(one)) for one in particles[0]]]),
             *self.box(),
             tuner=self.tuner,
             population=self.population,
             rounds=self.rounds,
             seed=self.seed,
         )
-        return min(tried.items(), key=lambda item: item[1])
+        return min(tried, key=tried.__getitem__), search
+
+    def trace(self, alone: Panel) -> tuple[Lstm, Search]:
+        """The search on one series, and the plain network that it chose."""
+        chosen, search = self.tune(self.samples(self._adjusted(alone, 0)[0]))
+        return Lstm(**self.model_dump(include=set(Lstm.model_fields)) | chosen._asdict()), search
 
     def _search(self, logs: Floats) -> Floats:
         return np.array(self.tune(self.samples(logs))[0])

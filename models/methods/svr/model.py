@@ -2,21 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from models.methods.svr.solver import Estimator, Kernel, Problem
+from models.methods.svr.solver import CrossValidation, Estimator, Kernel, Problem
 from models.model import Forecast
 from models.panel import Floats, Ints, Panel
 from models.preprocessing.training_set import Learner, TrainingSet, training_set
 from models.tuners.registry import TunerName, minimise
+from models.tuners.search import Search
 
-# Candidates snap to steps of about 1% in C and gamma, so a converged swarm repeats itself for free.
-STEPS_A_DECADE = 200
+# Candidates snap to steps of about 6% in C and gamma, so a converged swarm repeats itself for free.
+STEPS_A_DECADE = 40
 FEWEST_EXAMPLES = 24  # to tune on
 LARGE_PANEL = 12  # series; past this they share searches
 GROUPS, REPRESENTATIVES = 3, 8
@@ -57,11 +57,11 @@ class SupportVectors(Learner):
         for members, representatives in self._groups(history):
             sample = training_set(history.take(representatives), self)
             problems = [Problem(self.estimator(), *sample.of(row)) for row in range(len(representatives))]
-            hyperparameters[members] = self.tune(problems)
+            hyperparameters[members] = self.tune(problems)[0]
         return hyperparameters
 
-    def tune(self, problems: Sequence[Problem]) -> Floats:
-        """The C and gamma with the lowest mean loss on the problems' folds."""
+    def tune(self, problems: Sequence[Problem]) -> tuple[Floats, Search]:
+        """The C and gamma with the lowest mean loss on the problems' folds, and the search that found them."""
         assert self.tuner != "none"
         gammas = (self.gamma,) * 2 if self.kernel == "linear" else (self.gamma_min, self.gamma_max)
         low, high = np.log10([(self.c_min, self.c_max), gammas]).T
@@ -74,12 +74,14 @@ class SupportVectors(Learner):
             decades: Floats = middle + snapped.clip(-reach, reach) * (1, -1)
             return 10**decades
 
-        @cache
-        def loss(c: float, gamma: float) -> float:
-            return sum(problem.loss(c, gamma, self.folds) for problem in problems) / len(problems)
+        validation = CrossValidation(problems, self.folds)
 
-        best = minimise(
-            lambda positions: np.array([[loss(*pair) for pair in parameters(positions[0]).tolist()]]),
+        def losses(positions: Floats, to_beat: Floats) -> Floats:
+            candidates = np.column_stack([parameters(positions[0]), to_beat[0]])
+            return np.array([[validation.loss(*candidate) for candidate in candidates.tolist()]])
+
+        search = minimise(
+            losses,
             -reach,
             reach,
             tuner=self.tuner,
@@ -88,7 +90,12 @@ class SupportVectors(Learner):
             seed=self.seed,
             goal=self.goal,
         )
-        return parameters(best.position[0])
+        return parameters(search.best.position[0]), search
+
+    def trace(self, alone: Panel) -> tuple[Self, Search]:
+        """The search on one series, and this model fixed at what it found."""
+        (c, gamma), search = self.tune([Problem(self.estimator(), *training_set(alone, self).of(0))])
+        return self.model_copy(update={"tuner": "none", "c": float(c), "gamma": float(gamma)}), search
 
     def _groups(self, history: Panel) -> list[tuple[Ints, Ints]]:
         """The rows that share each search, and those among them that it runs on."""
@@ -118,10 +125,11 @@ class SupportVectors(Learner):
             "C": c,
             "gamma": gamma,
             "support vectors": np.count_nonzero(weights),
-            "MSE on folds": problem.loss(c, gamma, self.folds),
+            "MSE on folds": CrossValidation([problem], self.folds).loss(c, gamma),
         }
-        fit = training.table(history.last_month, predict).assign(weight=weights[training.usable])
-        return {"Parameters": pd.DataFrame([summary]), "Scaled inputs and fit": fit}
+        tables = training.tables(history.take(rows), predict)
+        tables["Scaled inputs"]["weight"] = weights[training.usable]
+        return {"Parameters": pd.DataFrame([summary])} | tables
 
     def _parameters(self, hyperparameters: Floats) -> Floats:
         return np.where(np.isnan(hyperparameters), [self.c, self.gamma], hyperparameters)

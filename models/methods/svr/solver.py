@@ -4,7 +4,11 @@ This calls scikit-learn's binding of LIBSVM directly, because `SVR.fit` spends l
 than solving them. A test holds the two to the same answers.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -66,18 +70,15 @@ class Problem:
         weights, intercept = self._solve(self.estimator.gram(self.products, self.squares, gamma), c)
         return weights * self.signs, intercept
 
-    def loss(self, c: float, gamma: float, folds: int) -> float:
-        """Mean squared error on the newest blocks of months, each predicted from all that came before it."""
-        gram = self.estimator.gram(self.products, self.squares, gamma)
-        months = len(self.targets)
-        block = months // (folds + 1)
-        total = 0.0
-        for start in range(months - folds * block, months, block):
-            weights, intercept = self._solve(gram[:start, :start], c)
-            held = slice(start, start + block)
-            errors = gram[held, :start] @ weights + intercept - self.targets[held]
-            total += float(errors @ errors)
-        return total / (folds * block)
+    def fold_error(self, c: float, gamma: float, fold: int, folds: int) -> float:
+        """Mean squared error on one of the newest blocks of months, predicted from all that came before."""
+        block = len(self.targets) // (folds + 1)
+        start = len(self.targets) - (folds - fold) * block
+        end = start + block
+        gram = self.estimator.gram(self.products[:end, :start], self.squares[:end, :start], gamma)
+        weights, intercept = self._solve(gram[:start], c)
+        errors = gram[start:] @ weights + intercept - self.targets[start:end]
+        return float(errors @ errors) / block
 
     def _solve(self, gram: Floats, c: float) -> tuple[Floats, float]:
         estimator = self.estimator
@@ -95,3 +96,26 @@ class Problem:
         weights = np.zeros(len(gram))
         weights[support] = coefficients[0]
         return weights, 0.0 if estimator.mirrored else float(intercept[0])
+
+
+class CrossValidation:
+    """The mean error over the time-ordered folds of some problems, with racing.
+
+    A candidate drops out once it would lose even with the lowest error yet seen on each remaining fold.
+    The short folds come first, so a poor candidate costs little.
+    """
+
+    def __init__(self, problems: Sequence[Problem], folds: int) -> None:
+        self._folds = [partial(one.fold_error, fold=n, folds=folds) for n in range(folds) for one in problems]
+        self._errors: dict[tuple[float, float], list[float]] = defaultdict(list)
+        self._lowest = [np.inf] * len(self._folds)
+
+    def loss(self, c: float, gamma: float, to_beat: float = np.inf) -> float:
+        """The loss, or an optimistic estimate of it that already exceeds `to_beat`."""
+        errors = self._errors[c, gamma]
+        for fold in range(len(errors), len(self._folds)):
+            if (at_best := fmean(errors + self._lowest[fold:])) > to_beat:
+                return at_best
+            errors.append(self._folds[fold](c, gamma))
+            self._lowest[fold] = min(self._lowest[fold], errors[-1])
+        return fmean(errors)

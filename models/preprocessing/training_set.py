@@ -19,10 +19,7 @@ from models.preprocessing.screening import FORMS, Screened, in_both_forms, scree
 
 YEAR = 12
 DIGITS = 6
-OWN_INPUTS = {
-    "change": ("last change", "mean of 3 changes", "mean of 12 changes", "change a year before"),
-    "level": ("last price",),
-}
+CHANGE_INPUTS = ["last change", "mean of 3 changes", "mean of 12 changes", "change a year before"]
 OUTLIER = 3.0  # times a series' 90th percentile of moves, or a signal's standard deviation
 SIGNAL_WEIGHT = 0.5  # a signal's spread, where the price's moves have 1
 
@@ -34,6 +31,7 @@ class Learner(Screened):
 
     target: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
     window: int = Field(120, ge=YEAR, le=600, description="The newest months learnt from.")
+    price_lags: int = Field(1, ge=1, le=YEAR, description="Past prices among the inputs. Only for levels.")
     max_signals: int = Field(3, ge=0, le=60, description="The strongest kept signals used.")
     mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
     fade: float = Field(0.95, gt=0, le=1, description="Each further month's change keeps this share.")
@@ -41,6 +39,12 @@ class Learner(Screened):
     @property
     def mirrored(self) -> bool:
         return self.mirror and self.target == "change"
+
+    @property
+    def own_inputs(self) -> list[str]:
+        if self.target == "change":
+            return CHANGE_INPUTS
+        return [f"price (lag {lag})" for lag in range(1, self.price_lags + 1)]
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class TrainingSet:
         """Log changes from the last price. `predict` maps [series, input] to the next month's path."""
         path, limits, target = self.path[:, -YEAR:], self.limits, self.learner.target
         for month in range(self.usable.shape[1], self.signals.shape[1]):
-            inputs = np.hstack([_own_inputs(path[:, -YEAR:], target), self.signals[:, month]])
+            inputs = np.hstack([_own_inputs(path[:, -YEAR:], self.learner), self.signals[:, month]])
             path = np.column_stack([path, predict(inputs).clip(*limits)])
         ahead = path[:, YEAR:]
         if target == "level":
@@ -98,7 +102,7 @@ class TrainingSet:
         }
 
     def _signals_used(self, alone: Panel) -> list[str]:
-        if used := self.names[0][len(OWN_INPUTS[self.learner.target]) :]:
+        if used := self.names[0][len(self.learner.own_inputs) :]:
             return used
         if not (len(alone.signals.name) and self.learner.max_signals):
             return ["none was offered, so the model learns from the price alone"]
@@ -108,13 +112,15 @@ class TrainingSet:
 def training_set(history: Panel, learner: Learner, horizon: int = 0) -> TrainingSet:
     prices = newest(history.prices, learner.window + YEAR + 1)
     path, unit = _changes(prices) if learner.target == "change" else _levels(prices[:, 1:])
-    usable = np.isfinite(path[:, YEAR - 1 : -1])
+    # A change before the series began counts as 0, but nothing can stand in for a price.
+    oldest_input = learner.price_lags if learner.target == "level" else 1
+    usable = np.isfinite(path[:, YEAR - oldest_input : -oldest_input])
     # Rounding error from the currency unit would otherwise steer the solvers apart.
     path = np.nan_to_num(path).round(DIGITS)
     signals, chosen = _signals(history, learner, horizon)
-    own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner.target)
+    own = _own_inputs(sliding_window_view(path[:, :-1], YEAR, axis=1), learner)
     inputs = np.concatenate([own, signals[:, : learner.window]], axis=-1)
-    names = [[*OWN_INPUTS[learner.target], *labels] for labels in chosen]
+    names = [[*learner.own_inputs, *labels] for labels in chosen]
     return TrainingSet(learner, path, usable, unit, signals, inputs, names)
 
 
@@ -133,9 +139,9 @@ def _levels(prices: Floats) -> tuple[Floats, Floats]:
     return above_lowest / np.maximum(unit, ROUNDING)[:, None], unit
 
 
-def _own_inputs(year: Floats, target: str) -> Floats:
-    if target == "level":
-        return year[..., -1:]
+def _own_inputs(year: Floats, learner: Learner) -> Floats:
+    if learner.target == "level":
+        return year[..., ::-1][..., : learner.price_lags]
     totals = year[..., ::-1].cumsum(axis=-1)
     return np.stack([year[..., -1], totals[..., 2] / 3, totals[..., -1] / YEAR, year[..., 0]], axis=-1)
 

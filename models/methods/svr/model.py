@@ -61,7 +61,7 @@ class SupportVectors(Learner):
         return hyperparameters
 
     def tune(self, problems: Sequence[Problem]) -> tuple[Floats, Search]:
-        """The C and gamma with the lowest mean loss on the problems' folds, and the search that found them."""
+        """The C and gamma with the lowest mean loss on the problems' folds, and the search itself."""
         assert self.tuner != "none"
         gammas = (self.gamma,) * 2 if self.kernel == "linear" else (self.gamma_min, self.gamma_max)
         low, high = np.log10([(self.c_min, self.c_max), gammas]).T

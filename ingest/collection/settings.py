@@ -64,7 +64,7 @@ class CollectSettings(BaseModel):
     )
     baidu_areas: tuple[Name, ...] = Field(
         default=("全国", *LARGEST_CITIES),
-        description="全国, any of the 70 cities, or another area with its Baidu code, as 苏州:126.",
+        description="全国, a province, a city, or another area with its Baidu code, as 五指山:582.",
     )
     baidu_budget: int = Field(default=60, ge=4, description="Most calls to Baidu in one run.")
 

@@ -11,6 +11,7 @@ from ingest.errors import InputError
 from ingest.regions.cities import NATION as NATION
 from ingest.regions.cities import PROVINCES as PROVINCES
 from ingest.regions.cities import city_table
+from ingest.regions.readings import romanise
 
 Region = tuple[str, str]
 
@@ -24,6 +25,7 @@ _DISTRICT_SUFFIX = re.compile(r"(?<=..)(?:新区|区|县|市)$")
 # Here the last character is part of a word, not a suffix.
 _WHOLE_WORD = re.compile(r"(?:(?:开发|园|林|实验|试验|示范|风景|管理|保税|族|地|高新)区|自治县)$")
 _ENGLISH_SUFFIX = re.compile(r"\s+(?:city|shi|province|district|qu|county)$", re.IGNORECASE)
+_NEW_AREA = re.compile(r"\s+(?:new area|new district|xinqu)$", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
@@ -94,7 +96,8 @@ def split_region(text: str) -> Region | None:
 def find_region(query: str, known: Collection[Region]) -> Region:
     """The one region that a query names: 成都, chengdu, 北京朝阳, "beijing chaoyang", 北京/朝阳区."""
     regions = sorted(set(known))
-    matches = _by_name(tidy(query), regions) or _by_sound(latin_key(tidy(query)), regions)
+    name = tidy(query)
+    matches = _by_name(name, regions) or (_by_pinyin_of if is_chinese(name) else _by_sound)(name, regions)
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -103,6 +106,17 @@ def find_region(query: str, known: Collection[Region]) -> Region:
     nearest = _nearest(query, regions)
     advice = f" The nearest are: {', '.join(nearest)}." if nearest else ""
     raise InputError(f"No stored region is called {query}.{advice}")
+
+
+def spellings(city: str, district: str = "") -> list[str]:
+    """Every way to write a region in full, for a search: in lower case, and without spaces or marks."""
+    cities, districts = [city], [district]
+    if listed := city_table().get(city):
+        cities += [f"{city}市", *filter(is_chinese, listed.other_names)]
+    if is_chinese(district) and not district.endswith(("区", "县")):
+        districts += [district + suffix for suffix in ("区", "新区", "县", "市")]
+    written = [latin_key(whole + part) for whole in cities for part in districts]
+    return list(dict.fromkeys([*written, *_full_sounds((city, district))]))
 
 
 def with_cities(regions: Collection[Region]) -> set[Region]:
@@ -141,15 +155,42 @@ def _districts(name: str, regions: list[Region]) -> list[Region]:
     )
 
 
-def _by_sound(key: str, regions: list[Region]) -> list[Region]:
-    if _HAN.search(key):
-        return []
-    return [region for region in regions if key in _sounds(region)]
+def _by_sound(name: str, regions: list[Region]) -> list[Region]:
+    key, as_district = latin_key(name), _district_sound(name)
+    return [region for region in regions if (as_district if region[1] else key) in _sounds(region)]
+
+
+def _by_pinyin_of(name: str, regions: list[Region]) -> list[Region]:
+    """For 上海 浦东, where the file said Pudong. Chinese names that only sound alike stay apart."""
+    readings = [(name[:cut].rstrip("/-·,_"), name[cut:].lstrip("/-·,_")) for cut in range(len(name) + 1)]
+    return [
+        (city, district)
+        for city, district in regions
+        if not is_chinese(district or city) or not is_chinese(city)
+        if any(
+            (not whole or _stands_for(city, city_name(whole))) and _stands_for(district, district_name(part))
+            for whole, part in readings
+        )
+    ]
+
+
+def _stands_for(stored: str, asked: str) -> bool:
+    return stored == asked or (not is_chinese(stored) and _district_sound(stored) == pinyin(asked))
 
 
 def _sounds(region: Region) -> list[str]:
-    city, district = map(pinyin, region)
-    return [city + district, district] if district else [city]
+    return _full_sounds(region) + ([_district_sound(region[1])] if region[1] else [])
+
+
+def _full_sounds(region: Region) -> list[str]:
+    city, district = region
+    others = listed.other_names if (listed := city_table().get(city)) else ()
+    sounds = [pinyin(city), *(name for name in others if not is_chinese(name))]
+    return [sound + _district_sound(district) for sound in sounds]
+
+
+def _district_sound(name: str) -> str:
+    return pinyin(_NEW_AREA.sub("", name))
 
 
 @cache
@@ -158,21 +199,19 @@ def pinyin(name: str) -> str:
         return latin_key(name)
     if city := city_table().get(name):
         return city.pinyin
-    from pypinyin import lazy_pinyin  # slow to load, and rarely needed
-
-    return "".join(lazy_pinyin(name))
+    return romanise(name)
 
 
 def _nearest(query: str, regions: list[Region]) -> list[str]:
-    spellings: dict[str, list[Region]] = {}
+    by_spelling: dict[str, list[Region]] = {}
     for region in regions:
         for spelling in {"".join(region), region[1], *_sounds(region)} - {""}:
-            spellings.setdefault(spelling, []).append(region)
+            by_spelling.setdefault(spelling, []).append(region)
     close = [
-        *difflib.get_close_matches(pinyin(city_name(query)), spellings, n=3, cutoff=0.7),
-        *difflib.get_close_matches(tidy(query), spellings, n=3, cutoff=0.5),
+        *difflib.get_close_matches(pinyin(city_name(query)), by_spelling, n=3, cutoff=0.7),
+        *difflib.get_close_matches(tidy(query), by_spelling, n=3, cutoff=0.5),
     ]
-    return list(dict.fromkeys(_label(region) for spelling in close for region in spellings[spelling]))[:5]
+    return list(dict.fromkeys(_label(region) for spelling in close for region in by_spelling[spelling]))[:5]
 
 
 def _label(region: Region) -> str:

@@ -8,14 +8,13 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import BaseModel, Field
-from pypinyin import lazy_pinyin
 
 from ingest.batch import Batch
 from ingest.collection.job import Job
 from ingest.collection.listings import Place, Prices, must_give_prices, not_covered, stalest_first
 from ingest.http.client import Client, MissingPageError
 from ingest.http.pages import WrongReplyError, month_in, price_in, title_of
-from ingest.regions.names import city_name
+from ingest.regions.names import city_name, pinyin
 
 STATE = re.compile(r"window\.__INITIAL_STATE__\s*=\s*")
 LISTS = {"resale": "/data/index/esfHouse.html", "new": "/data/index/newHouse.html"}
@@ -53,7 +52,7 @@ def collect(job: Job) -> Iterator[Batch]:
         # A city's own page is named by its pinyin. Without it, the lists still add a month each month.
         for place in stalest_first(job, (Place("cih", city) for city in job.cities if city in covered)):
             with job.past_bad_page(), suppress(MissingPageError):
-                path = f"/data/index/city/{''.join(lazy_pinyin(place.city))}.html"
+                path = f"/data/index/city/{pinyin(place.city)}.html"
                 batch = client.read(path, partial(_read_city, place.city))
                 yield replace(batch, bookmarks=(job.stamp(place.key),))
 

@@ -6,13 +6,23 @@ import pytest
 
 from ingest.errors import InputError
 from ingest.regions.cities import city_table, site_codes
-from ingest.regions.names import city_name, district_name, find_region, province_name, split_region
+from ingest.regions.names import (
+    city_name,
+    district_name,
+    find_region,
+    pinyin,
+    province_name,
+    spellings,
+    split_region,
+)
 
 KNOWN = [
     ("北京", ""), ("北京", "朝阳"), ("北京", "海淀"),
     ("长春", "朝阳"), ("朝阳", ""), ("成都", ""), ("承德", ""),
     ("承德", "承德县"), ("承德", "承德"), ("吉林", ""), ("台州", ""), ("泰州", ""), ("New York, NY", ""),
     ("厦门", "思明"), ("厦门", "湖里"),
+    ("淮南", "寿县"), ("青岛", "市南"), ("哈尔滨", ""), ("哈尔滨", "南岗"), ("乌鲁木齐", ""),
+    ("成都", "新都"), ("成都", "郫都"), ("上海", "Pudong"), ("天津", "Binhai New Area"), ("Yulin", ""),
 ]  # fmt: skip
 
 
@@ -51,7 +61,8 @@ def test_a_district_has_one_spelling(written, name):
 def test_the_table_gives_each_city_its_province_tier_and_codes():
     table = city_table()
     assert Counter(city.tier for city in table.values() if city.tier) == {1: 4, 2: 31, 3: 35}
-    assert {name for name, city in table.items() if city.tier} == set(site_codes("baidu"))
+    assert {name for name, city in table.items() if city.tier} <= set(site_codes("baidu"))
+    assert len(set(site_codes("baidu").values())) == len(site_codes("baidu"))
     assert all(province_name(city.province) == city.province for city in table.values())
     provinces = [table[name].province for name in ("北京", "吉林", "厦门", "衡水", "石河子")]
     assert provinces == ["北京", "吉林省", "福建", "河北", "新疆"]
@@ -84,6 +95,16 @@ def test_a_full_address_is_split():
         (["朝阳市"], ("朝阳", "")),
         (["承德", "承德市"], ("承德", "")),
         (["承德县"], ("承德", "承德县")),
+        (["寿县", "淮南寿县", "shouxian"], ("淮南", "寿县")),
+        (["市南区", "青岛市南区", "青岛市市南区", "shinan"], ("青岛", "市南")),
+        (["harbin", "haerbin"], ("哈尔滨", "")),
+        (["Harbin Nangang"], ("哈尔滨", "南岗")),
+        (["urumqi", "Ürümqi"], ("乌鲁木齐", "")),
+        (["xindu", "chengdu xindu"], ("成都", "新都")),
+        (["pidu", "Pidu District"], ("成都", "郫都")),
+        (["上海 浦东", "上海市浦东新区", "浦东", "shanghai pudong", "Pudong New Area"], ("上海", "Pudong")),
+        (["天津/滨海新区", "binhai"], ("天津", "Binhai New Area")),
+        (["榆林市"], ("Yulin", "")),
         (["new york, ny"], ("New York, NY", "")),
     ],
 )
@@ -100,6 +121,8 @@ def test_finds_the_region_meant(queries, region):
         ("厦门", "厦门/思明, 厦门/湖里"),
         ("chengdo", "nearest are: .*成都"),
         ("城都", "nearest are: 成都"),
+        ("北京 浦东", "No stored region"),
+        ("成都 心都", "No stored region"),
         ("吉林省", "No stored region"),
         ("", "No stored region"),
     ],
@@ -107,6 +130,27 @@ def test_finds_the_region_meant(queries, region):
 def test_lists_the_choices_or_the_nearest(query, message):
     with pytest.raises(InputError, match=message):
         find_region(query, KNOWN)
+
+
+def test_place_names_are_read_as_their_people_read_them():
+    names = ["新都", "长宁", "长子", "闵行", "六合", "六枝", "朝阳", "番禺", "什邡"]
+    sounds = "xindu changning zhangzi minhang luhe liuzhi chaoyang panyu shifang"
+    assert list(map(pinyin, names)) == sounds.split()
+
+
+@pytest.mark.parametrize(
+    ("region", "written"),
+    [
+        (("青岛", "市南"), ["青岛市南", "青岛市南区", "青岛市市南区", "qingdaoshinan"]),
+        (("淮南", "寿县"), ["淮南寿县", "淮南市寿县", "huainanshouxian"]),
+        (("哈尔滨", ""), ["哈尔滨", "哈尔滨市", "haerbin", "harbin"]),
+        (("襄阳", ""), ["襄樊", "xiangfan"]),
+        (("上海", "Pudong"), ["上海pudong", "shanghaipudong"]),
+        (("New York, NY", ""), ["newyorkny"]),
+    ],
+)
+def test_a_region_lists_its_spellings(region, written):
+    assert set(written) <= set(spellings(*region))
 
 
 def test_plain_lookups_load_nothing_heavy():

@@ -6,8 +6,7 @@ from datetime import date, timedelta
 from ingest.collection.job import Job
 from ingest.errors import SourceError
 from ingest.http.pages import add_months, month_of
-from ingest.regions.cities import site_codes
-from ingest.regions.names import NATION, city_name
+from ingest.sources.baidu.areas import named_area
 
 FIRST_MONTH = "2011-01"
 # A day's figure appears some time on the next day.
@@ -45,7 +44,7 @@ def unindexed_key(keyword: str) -> str:
 
 class Plan:
     def __init__(self, job: Job) -> None:
-        self._regions = dict(map(_area, job.settings.baidu_areas))
+        self._regions = dict(map(named_area, job.settings.baidu_areas))
         listed = (keyword for group in job.settings.baidu_keywords.values() for keyword in group)
         # Baidu answers in lower case.
         keywords = list(dict.fromkeys(keyword.lower() for keyword in listed))
@@ -98,20 +97,6 @@ class Plan:
                 f"Baidu refused even {keyword} in {call.region}. Check the keywords and area codes."
             )
         return keyword
-
-
-def _area(text: str) -> tuple[int, str]:
-    name, _, code = text.replace("：", ":").partition(":")
-    region = city_name(name)
-    if code.strip().isdecimal():
-        return int(code), region
-    codes = {NATION: "0", **site_codes("baidu")}
-    if code or region not in codes:
-        raise SourceError(
-            f"collect.baidu_areas holds {text}, whose Baidu code is not known. Write it as {region}:CODE, "
-            "with the `area` of your browser's request for it."
-        )
-    return int(codes[region]), region
 
 
 def _first_day(month: str) -> date:

@@ -90,7 +90,7 @@ def test_a_refused_area_is_not_blamed_on_a_keyword(site, store):
     )
     assert "房价 in 苏州" in str(store.run("baidu", **FIVE | {"baidu_areas": ["全国", "苏州:7777"]}))
     assert not any("unindexed" in bookmark for bookmark in store.bookmarks)
-    assert "苏州:CODE" in str(store.run("baidu", baidu_areas=["苏州"]))
+    assert "义乌:CODE" in str(store.run("baidu", baidu_areas=["义乌"]))
 
 
 @pytest.mark.parametrize("path", ["index", "ptbk"])

@@ -1,14 +1,20 @@
 """Opening the database, and transactions on it."""
 
+import hashlib
+import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, text
 
+from storage.views import views_for
+
 # Known here so that an up-to-date database opens without importing Alembic.
-NEWEST_REVISION = "0001"
+NEWEST_REVISION = "0002"
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 600
 WRITER_LOCK = 0x66616E67
@@ -18,20 +24,24 @@ class StorageError(Exception):
     """A database that cannot be used. The message says what to do."""
 
 
-def open_database(address: str | URL) -> Engine:
-    """Connect, creating or upgrading the schema if need be."""
+def open_database(address: str | URL, today: date | None = None) -> Engine:
+    """Connect, creating or upgrading the schema if need be. With `today`, the views act as on that day."""
     engine = connect(address)
+    if today:
+        event.listen(engine, "connect", lambda connection, _: _act_as_on(today, connection))
     with engine.connect() as connection:
-        revision = _revision(connection)
-    if revision != NEWEST_REVISION:
+        revision = _only_value(connection, "alembic_version")
+        current = revision == NEWEST_REVISION and _only_value(connection, "view_version") == _digest(engine)
+    if not current:
         _upgrade(engine, revision)
     return engine
 
 
-def connect(address: str | URL, **options: Any) -> Engine:
+def connect(address: str | URL) -> Engine:
+    """An engine that keeps no idle connection, which would hold an SQLite file's log open."""
     url = make_url(address)
     if url.get_backend_name() == "sqlite":
-        engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS}, **options)
+        engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS}, poolclass=NullPool)
         event.listen(engine, "connect", _configure_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
         return engine
@@ -55,26 +65,70 @@ def reading(engine: Engine) -> Iterator[Connection]:
 @contextmanager
 def writing(engine: Engine) -> Iterator[Connection]:
     """A transaction that has the database to itself among writers; readers go on."""
-    with engine.execution_options(begin="BEGIN IMMEDIATE").begin() as connection:
+    with write_ahead_log(engine), engine.execution_options(begin="BEGIN IMMEDIATE").begin() as connection:
         if engine.name == "postgresql":
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": WRITER_LOCK})
         yield connection
+
+
+@contextmanager
+def write_ahead_log(engine: Engine) -> Iterator[None]:
+    """Let an SQLite file be read while it is written, and then make it one whole file again.
+
+    A file that is left in WAL mode cannot be opened by a reader who may not write to its folder.
+    """
+    if engine.name != "sqlite":
+        yield
+        return
+    from filelock import FileLock
+
+    path = Path(str(engine.url.database))
+    if not os.access(path.parent, os.W_OK):
+        raise StorageError(f"{path.parent} is read-only, and the database must be written to or upgraded.")
+    # SQLite does not wait its turn for these switches, so two writers must be kept apart here.
+    switching = FileLock(f"{path}.setup")
+    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as keeper:
+        with switching:
+            keeper.execute("PRAGMA journal_mode = WAL").fetchall()
+            # Once it has read, this connection keeps the others from switching back.
+            keeper.execute("PRAGMA schema_version").fetchall()
+        try:
+            yield
+        finally:
+            # This is refused while somebody else has the file open; the next writer then does it.
+            with switching, suppress(sqlite3.OperationalError), closing(keeper):
+                keeper.executescript(
+                    "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint; PRAGMA journal_mode = DELETE"
+                )
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:
     # The driver's own transactions leave out reads and schema changes.
     connection.isolation_level = None
     connection.execute("PRAGMA cache_size = -65536")
+    connection.execute("PRAGMA foreign_keys = ON")
 
 
 def _begin_sqlite(connection: Connection) -> None:
     connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+def _act_as_on(today: date, connection: Any) -> None:
+    if isinstance(connection, sqlite3.Connection):
+        connection.create_function("current_timestamp", 0, today.isoformat, deterministic=True)
+    else:
+        connection.execute("SELECT set_config('fangjia.today', %s, false)", [today.isoformat()])
+        connection.commit()
+
+
+def _only_value(connection: Connection, table: str) -> str | None:
+    if not inspect(connection).has_table(table):
         return None
-    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
+    return connection.execute(text(f"SELECT * FROM {table}")).scalar()
+
+
+def _digest(engine: Engine) -> str:
+    return hashlib.sha256(repr(views_for(engine.name)).encode()).hexdigest()
 
 
 def _upgrade(engine: Engine, revision: str | None) -> None:
@@ -90,16 +144,23 @@ def _upgrade(engine: Engine, revision: str | None) -> None:
             f"The database has format {revision}, from a newer release of fangjia. "
             "It was left untouched; upgrade fangjia to open it."
         )
-    if engine.name == "sqlite":
-        _allow_readers_beside_a_writer(engine)
     with writing(engine) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+        _replace_views(connection)
+        if revision is not None:
+            from storage.figures.derived import count_records
+
+            count_records(connection, connection.scalars(text("SELECT id FROM series")).all())
 
 
-def _allow_readers_beside_a_writer(engine: Engine) -> None:
-    from filelock import FileLock
-
-    # SQLite does not wait its turn for this switch, so two first uses must be kept apart here.
-    with FileLock(f"{engine.url.database}.setup"), engine.raw_connection() as connection:
-        connection.cursor().execute("PRAGMA journal_mode = WAL")
+def _replace_views(connection: Connection) -> None:
+    """Users' own views on top of these stay as they are."""
+    for name, query in views_for(connection.engine.name).items():
+        if connection.engine.name == "sqlite":
+            connection.execute(text(f"DROP VIEW IF EXISTS {name}"))
+            connection.execute(text(f"CREATE VIEW {name} AS {query}"))
+        else:
+            connection.execute(text(f"CREATE OR REPLACE VIEW {name} AS {query}"))
+    connection.execute(text("DELETE FROM view_version"))
+    connection.execute(text("INSERT INTO view_version VALUES (:new)"), {"new": _digest(connection.engine)})

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine, text
 
+from storage.database import write_ahead_log
+
 RUN_LOCK = 0x6A6961
 
 
@@ -23,4 +25,7 @@ def run_lock(engine: Engine) -> Iterator[bool]:
             held = stack.enter_context(FileLock(f"{engine.url.database}.lock", blocking=False)).is_locked
         except Timeout:
             held = False
+        if held:
+            # For as long as a run lasts, so that its writes never wait for a reader.
+            stack.enter_context(write_ahead_log(engine))
         yield held

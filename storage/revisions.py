@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from enum import IntEnum, auto
 from typing import Self
 
 import numpy as np
@@ -9,13 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from sqlalchemy import Connection, exists, insert, select
 
-from storage.chain import rebuild_levels
+from storage.figures.dates import month_numbers, publication_days, stated_days, unfinished
+from storage.figures.derived import follow_changes
 from storage.frames import insert_frame, read_frame
-from storage.history import OBSERVATION_KEY, as_dates, known_by, read_series
-from storage.schema import SERIES_KEY, batches, observations, series
+from storage.history import OBSERVATION_KEY, known_by, read_series
+from storage.schema import CHANGES, SERIES_KEY, batches, observations, series
 
 # The statistics bureau's own page wins any disagreement with another route.
 OFFICIAL_ROUTE = "release"
+# A figure that was due longer ago than this, when it was last missed, is a backfill and not a late arrival.
+BACKFILL_AGE = pd.Timedelta(days=62)
+# No market moves by this factor, and no slip of a digit or two does. A unit does.
+ANOTHER_UNIT = 200
 
 
 class ConflictError(ValueError):
@@ -32,10 +38,20 @@ class Arrival:
     today: date
     import_id: int | None = None
     may_revise: bool = True
-    # When a page was saved from its site, whose current month was unfinished then.
+    # When the file was saved. The month that was running then is unfinished in it.
     saved_on: date | None = None
-    # When the source was last read in full: a signal that was due by then, and missing, came out late.
+    # When the source was last read in full: a figure that was due by then, and missing, came out late.
     last_read: date | None = None
+
+
+class Verdict(IntEnum):
+    """What becomes of an arriving figure. The first three are written."""
+
+    ADDED = auto()
+    REVISED = auto()
+    REPEATED = auto()
+    OVERRULED = auto()
+    IGNORED = auto()
 
 
 @dataclass(frozen=True)
@@ -71,31 +87,83 @@ def _store(connection: Connection, arrival: Arrival, figures: pd.DataFrame, **co
         return Changes()
     rows = figures.reset_index(drop=True)
     rows["series_id"] = _series_ids(connection, arrival.source, rows, constants)
-    months = as_dates(rows["month"], "M")
-    rows["provisional"] = _unfinished(rows, months, arrival).astype(int)
-    rows["known_on"] = _publication_days(rows, months, arrival)
     _refuse_levels_beside_changes(connection, arrival.source, rows)
-    held = _held(connection, rows)
+    stored = _stored(connection, rows, whole_history=arrival.import_id is not None)
+    held = rows[OBSERVATION_KEY].merge(stored, how="left") if len(stored) else stored.reindex(rows.index)
+    same = pd.Series(np.isclose(rows["value"], held["value"], rtol=1e-9, atol=0))
+    rows["provisional"] = _provisional(rows, held, same, arrival).astype(int)
+    verdicts = _judge(rows, held, same, arrival)
+    added, revised, repeated, overruled, _ = (verdicts == verdict for verdict in Verdict)
 
-    new = held["value"].isna()
-    differs = ~new & ~np.isclose(rows["value"], held["value"], rtol=1e-9, atol=0)
-    was_provisional = held["provisional"].eq(True)
-    was_official = held["route"].eq(OFFICIAL_ROUTE)
-    overruled = was_official & (arrival.route != OFFICIAL_ROUTE)
-    outranked = overruled | (held["provisional"].eq(False) & (rows["provisional"] == 1))
-    added = new | (was_provisional & (differs | (rows["provisional"] == 0)))
-    revised = differs & ~was_provisional & ~outranked
+    if arrival.import_id is not None:
+        _refuse_another_unit(rows[added | revised], stored)
     if revised.any() and not arrival.may_revise:
         raise ConflictError(_describe_revisions(arrival.source, rows[revised], held[revised]))
-    write = added | revised | (~was_official & (arrival.route == OFFICIAL_ROUTE))
-    if write.any() or arrival.import_id is None:
-        # Figures that an import also brought are kept again, so that withdrawing it does not take them along.
-        write |= held["import_id"].notna() & ~outranked
+    if (written := added | revised | repeated).any():
+        rows["known_on"] = _known_on(rows, held, verdicts, _last_read(rows, stored, arrival), arrival)
+        rows["value"] = rows["value"].mask(repeated, held["value"])
+        _write(connection, arrival, rows[written])
+        # A file that corrects figures and adds none mends a mistake. One that adds some is a new edition.
+        mistaken = arrival.import_id is not None and not added.any()
+        follow_changes(connection, rows[(added | revised) & (rows["provisional"] == 0)], mistaken)
+    return Changes(*(int(mask.sum()) for mask in (added, revised, overruled, written)))
 
-    rows.loc[revised | _came_late(rows, added, arrival), "known_on"] = pd.Timestamp(arrival.today)
-    if write.any():
-        _write(connection, arrival, rows[write])
-    return Changes(*(int(mask.sum()) for mask in (added, revised, differs & overruled, write)))
+
+def _judge(rows: pd.DataFrame, held: pd.DataFrame, same: pd.Series, arrival: Arrival) -> NDArray[np.int64]:
+    """Each row's verdict, from the first line of the table that fits it."""
+    is_final, is_official = rows["provisional"] == 0, arrival.route == OFFICIAL_ROUTE
+    was_final, was_official = held["provisional"].eq(False), held["route"].eq(OFFICIAL_ROUTE)
+    table = [
+        (held["value"].isna(), Verdict.ADDED),
+        (~was_final & (is_final | ~same), Verdict.ADDED),
+        (was_final & ~is_final, Verdict.IGNORED),
+        (was_official & (not is_official) & ~same, Verdict.OVERRULED),
+        (was_official & (not is_official), Verdict.IGNORED),
+        (~same, Verdict.REVISED),
+        # The release's word is kept, so that it wins any later disagreement.
+        (~was_official & is_official, Verdict.REPEATED),
+        # What an import brought is kept again, so that withdrawing it does not take this figure along.
+        (held["import_id"].notna(), Verdict.REPEATED),
+    ]
+    return np.select([when for when, _ in table], [verdict for _, verdict in table], Verdict.IGNORED)
+
+
+def _provisional(rows: pd.DataFrame, held: pd.DataFrame, same: pd.Series, arrival: Arrival) -> pd.Series:
+    """A file shows that a month has ended by changing its figure or by going on past it, not by ageing."""
+    running = pd.Series(unfinished(rows, arrival.today, arrival.saved_on))
+    if arrival.import_id is None:
+        return running
+    months = pd.Series(month_numbers(rows["month"]))
+    is_last = months == months.groupby(rows["series_id"]).transform("max")
+    return running | (held["provisional"].eq(True) & same & is_last)
+
+
+def _known_on(
+    rows: pd.DataFrame,
+    held: pd.DataFrame,
+    verdicts: NDArray[np.int64],
+    last_read: pd.Series,
+    arrival: Arrival,
+) -> pd.Series:
+    usual = pd.Series(publication_days(rows, arrival.lag_days, arrival.today))
+    today = pd.Series(pd.Timestamp(arrival.today), rows.index)
+    missed = usual.between(last_read - BACKFILL_AGE, last_read) & np.isnat(stated_days(rows))
+    return usual.case_when(
+        [
+            (verdicts == Verdict.REPEATED, held["known_on"]),
+            # A day set back must not date a revision before what it revises.
+            (verdicts == Verdict.REVISED, today.mask(held["known_on"] > today, held["known_on"])),
+            (missed, today),
+        ]
+    )
+
+
+def _last_read(rows: pd.DataFrame, stored: pd.DataFrame, arrival: Arrival) -> pd.Series:
+    """When each row would have come before, had it been out: with its site, or its series' previous file."""
+    if arrival.import_id is None or stored.empty:
+        return pd.Series(arrival.last_read, rows.index, dtype="datetime64[s]")
+    days = pd.to_datetime(stored["stored_on"]).where(lambda day: day < pd.Timestamp(arrival.today))
+    return days.groupby(stored["series_id"]).max().reindex(rows["series_id"]).set_axis(rows.index)
 
 
 def _series_ids(
@@ -127,7 +195,7 @@ def _series_ids(
 def _refuse_levels_beside_changes(connection: Connection, source: str, rows: pd.DataFrame) -> None:
     """A series is published as levels or chained from changes. Both at once would be two scales."""
     is_level = rows["measure"] == "price"
-    for arriving, others in ((is_level, ["mom", "yoy"]), (rows["measure"].isin(["mom", "yoy"]), ["price"])):
+    for arriving, others in ((is_level, CHANGES), (rows["measure"].isin(CHANGES), ["price"])):
         if not arriving.any():
             continue
         ids = rows.loc[arriving, "series_id"]
@@ -142,48 +210,39 @@ def _refuse_levels_beside_changes(connection: Connection, source: str, rows: pd.
             )
 
 
-def _unfinished(rows: pd.DataFrame, months: NDArray[np.datetime64], arrival: Arrival) -> NDArray[np.bool_]:
-    unfinished = months >= np.datetime64(arrival.today, "M")
-    if arrival.saved_on:
-        unfinished |= months == np.datetime64(arrival.saved_on, "M")
-    return unfinished | rows["provisional"].eq(True).to_numpy() if "provisional" in rows else unfinished
+def _refuse_another_unit(rows: pd.DataFrame, stored: pd.DataFrame) -> None:
+    prices = rows[rows["measure"] == "price"]
+    if prices.empty or stored.empty:
+        return
+    usual = stored.groupby("series_id")["value"].median()
+    arriving = prices.groupby("series_id")["value"].median()
+    ratios = (usual / arriving).dropna()
+    for series_id, ratio in ratios[~ratios.between(1 / ANOTHER_UNIT, ANOTHER_UNIT)].items():
+        first = prices[prices["series_id"] == series_id].iloc[0]
+        likely = "千元" if abs(np.log10(ratio)) < 3.5 else "万元"
+        advice = (
+            f"These figures look like {likely}: if so, say it with --unit, as in --unit {likely}/㎡."
+            if ratio > 1
+            else f"Either these are in another unit, or the stored ones are in {likely}: if so, withdraw "
+            "those and import them again with --unit."
+        )
+        raise ConflictError(
+            f"{first['city']}{first['district']} is stored at about {usual[series_id]:,.6g}, "
+            f"and here it is {first['value']:,.10g} in {first['month']}. {advice}"
+        )
 
 
-def _publication_days(
-    rows: pd.DataFrame, months: NDArray[np.datetime64], arrival: Arrival
-) -> NDArray[np.datetime64]:
-    days = (months + 1).astype("datetime64[D]") - 1 + arrival.lag_days
-    if "published" in rows:
-        stated = as_dates(rows["published"], "D")
-        days = np.where(np.isnat(stated), days, stated)
-    return np.asarray(np.minimum(days, np.datetime64(arrival.today)))
-
-
-def _came_late(rows: pd.DataFrame, added: pd.Series, arrival: Arrival) -> pd.Series:
-    """Recent signals that were not there when they were due. Older ones are a backfill."""
-    if arrival.last_read is None:
-        return added & False
-    last_read = pd.Timestamp(arrival.last_read)
-    return (
-        added
-        & (rows["measure"] == "signal")
-        & rows["known_on"].between(last_read - pd.Timedelta(days=62), last_read)
-    )
-
-
-def _held(connection: Connection, rows: pd.DataFrame) -> pd.DataFrame:
-    """The stored figure beside each row, with its batch's route and import; NaN where there is none."""
+def _stored(connection: Connection, rows: pd.DataFrame, whole_history: bool) -> pd.DataFrame:
+    """The figures that count for these rows' series, each with the route, import and day of its batch."""
     ids, months = rows["series_id"], sorted(rows["month"].unique())
-    stored = known_by(
-        connection,
-        date.max,
-        observations.c.series_id.between(int(ids.min()), int(ids.max())),
-        observations.c.month.between(months[0], months[-1]),
+    where = [observations.c.series_id.between(int(ids.min()), int(ids.max()))]
+    if not whole_history:
+        where.append(observations.c.month.between(months[0], months[-1]))
+    stored = known_by(connection, date.max, *where)
+    its_batches = select(batches.c.id, batches.c.route, batches.c.import_id, batches.c.stored_on).where(
+        batches.c.id.between(*map(int, stored["batch_id"].agg(["min", "max"]).fillna(0)))
     )
-    if stored.empty:
-        return pd.DataFrame(np.nan, index=rows.index, columns=["value", "provisional", "route", "import_id"])
-    origins = select(batches.c.id.label("batch_id"), batches.c.route, batches.c.import_id)
-    return rows[OBSERVATION_KEY].merge(stored.merge(read_frame(connection, origins)), how="left")
+    return stored.join(read_frame(connection, its_batches).set_index("id"), on="batch_id")
 
 
 def _describe_revisions(source: str, rows: pd.DataFrame, held: pd.DataFrame) -> str:
@@ -211,4 +270,3 @@ def _write(connection: Connection, arrival: Arrival, rows: pd.DataFrame) -> None
     known_on = pd.Categorical.from_codes(codes, pd.DatetimeIndex(days).strftime("%Y-%m-%d"))
     rows = rows.assign(batch_id=batch_id, known_on=known_on).sort_values("series_id", kind="stable")
     insert_frame(connection, observations, rows)
-    rebuild_levels(connection, rows.loc[rows["measure"].isin(["mom", "yoy"]), "series_id"].unique().tolist())

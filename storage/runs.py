@@ -4,7 +4,10 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, text, update
 
-from storage.schema import bookmarks, collections, runs
+from storage.schema import INTACT, bookmarks, collections, runs
+from storage.views import LAST_MONTH, backdated, inputs_state
+
+_IN_TIME = f"{backdated('t')} = 0"
 
 
 def begin_run(connection: Connection, **details: object) -> int:
@@ -63,13 +66,36 @@ def last_collection(connection: Connection, *where: ColumnElement[bool]) -> str 
 
 def oldest_overtaken_origin(connection: Connection) -> str | None:
     """The earliest origin that a newer finished month has overtaken; empty for a series never fitted."""
-    query = """
+    query = f"""
         SELECT MIN(origin) FROM (
-            SELECT MAX(p.month) AS newest,
-                   (SELECT COALESCE(MAX(f.origin), '') FROM fits f WHERE f.series_id = p.series_id) AS origin
-            FROM prices p WHERE p.provisional = 0 GROUP BY p.series_id) s
+            SELECT {LAST_MONTH} AS newest,
+                   COALESCE((SELECT t.origin FROM fits t
+                             WHERE t.series_id = s.id AND t.model = 'recommended' AND {_IN_TIME}
+                               AND t.origin <= {LAST_MONTH}
+                             ORDER BY t.run_id DESC LIMIT 1), '') AS origin
+            FROM series s WHERE s.kind = 'price') each_series
         WHERE origin < newest"""
     return connection.execute(text(query)).scalar()
+
+
+def any_inputs_changed(connection: Connection) -> bool:
+    """Whether the newest refit of some series that has prices was made from figures that have changed."""
+    query = f"""
+        SELECT 1 FROM series s
+        WHERE s.kind = 'price' AND {LAST_MONTH} IS NOT NULL
+          AND (SELECT {inputs_state("t")} FROM fits t
+               WHERE t.series_id = s.id AND t.model = 'recommended' AND {_IN_TIME}
+               ORDER BY t.run_id DESC LIMIT 1) <> {INTACT}
+        LIMIT 1"""
+    return connection.execute(text(query)).first() is not None
+
+
+def is_backdated(connection: Connection, day: date, real_day: date) -> bool:
+    """Whether a run that acts as on `day` goes back in a home's time, as a replay of its own never does."""
+    in_time = select(runs.c.id).where(runs.c.backdated == 0)
+    later = func.substr(runs.c.started_at, 1, 10) > day.isoformat()
+    live = runs.c.settings.contains('"today":null')
+    return connection.scalar(in_time.where(later | live if day < real_day else later).limit(1)) is not None
 
 
 def read_bookmarks(connection: Connection, source: str, *where: ColumnElement[bool]) -> frozenset[str]:

@@ -1,11 +1,23 @@
-"""The tables. Users query the views, which the migrations define.
+"""The tables. Users query the views, which views.py defines.
 
 Months are YYYY-MM text, days YYYY-MM-DD, and times ISO 8601 in Beijing time.
 """
 
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -30,7 +42,11 @@ def _numbers(*names: str, nullable: bool = False) -> list[Column[float]]:
     return [Column(name, Double, nullable=nullable) for name in names]
 
 
-def _keyed_table(name: str, *columns: Column[Any]) -> Table:
+def _zero_unless_given(*names: str) -> list[Column[int]]:
+    return [Column(name, Integer, nullable=False, server_default="0") for name in names]
+
+
+def _keyed_table(name: str, *columns: Column[Any] | Index) -> Table:
     """A large table, which SQLite keeps in key order with no second index."""
     return Table(name, metadata, *columns, sqlite_with_rowid=False)
 
@@ -43,7 +59,7 @@ series = Table(
     _id(),
     *_texts("source", *SERIES_KEY, "unit"),
     # Once a withdrawn import has emptied it, a series only carries its old forecasts, and its name is free.
-    Column("withdrawn_with", Integer, nullable=False, server_default="0"),
+    *_zero_unless_given("withdrawn_with"),
     UniqueConstraint("source", *SERIES_KEY, "withdrawn_with", name="one_series"),
 )
 
@@ -54,10 +70,12 @@ runs = Table(
     *_texts("flow", "status", "started_at", "version", "settings", "flow_run_id"),
     Column("seed", Integer, nullable=False),
     *_texts("finished_at", "fingerprint", "summary", nullable=True),
+    # It acted as on a day that the home had left behind, so its forecasts are neither current nor scored.
+    *_zero_unless_given("backdated"),
 )
 
 imports = Table(
-    "imports", metadata, _id(), *_texts("file", "stored_at"), *_texts("withdrawn_at", nullable=True)
+    "imports", metadata, _id(), *_texts("file", "stored_at"), *_texts("withdrawn_at", "digest", nullable=True)
 )
 
 batches = Table(
@@ -69,6 +87,8 @@ batches = Table(
     Column("checked", Boolean, nullable=False),
 )
 
+# The measures of an index. The others are "price" and "signal".
+CHANGES = ["mom", "yoy"]
 # A revision is a new row. The one from the latest batch counts.
 observations = _keyed_table(
     "observations",
@@ -108,6 +128,22 @@ fits = _keyed_table(
     *_texts("status", "reason", "origin"),
     *_numbers("origin_value"),
     Column("stale", Integer, nullable=False),
+    # `panel` tells a run's panels apart, and leads to their inputs.
+    *_zero_unless_given("panel", "short_history", "jump"),
+)
+
+# What has become of an input: nothing, its publisher changed it, or it was a mistake and was taken back.
+INTACT, REVISED, RETRACTED = range(3)
+# The series that a panel was made from, each up to the month `through`.
+inputs = _keyed_table(
+    "inputs",
+    _key("series_id", "series"),
+    _key("run_id", "runs"),
+    Column("panel", Integer, primary_key=True),
+    *_texts("through"),
+    Column("checksum", BigInteger, nullable=False),
+    *_zero_unless_given("state"),
+    Index("inputs_of_panel", "run_id", "panel", "state"),
 )
 
 forecasts = _keyed_table(
@@ -118,7 +154,17 @@ forecasts = _keyed_table(
     Column("horizon", Integer, primary_key=True),
     *_texts("month"),
     *_numbers("forecast", "lo80", "hi80", "lo95", "hi95", "p_fall", "mom"),
-    *_numbers("yoy", nullable=True),
+    *_numbers("yoy", "p_fall_10", "p_fall_20", nullable=True),
+)
+
+# Derived from the forecasts and the observations: the track record.
+records = _keyed_table(
+    "records",
+    _key("series_id", "series"),
+    *_text_keys("model"),
+    Column("horizon", Integer, primary_key=True),
+    *(Column(name, Integer, nullable=False) for name in ("forecasts", "inside80", "inside95")),
+    *_numbers("mape", "naive_mape", nullable=True),
 )
 
 scores = _keyed_table(
@@ -135,7 +181,7 @@ features = _keyed_table(
     "features",
     _key("run_id", "runs"),
     _key("series_id", "series"),
-    *_text_keys("kind", "name", "region"),
+    *_text_keys("model", "kind", "name", "region"),
     Column("lag", Integer),
     *_numbers("price_correlation", "change_correlation", nullable=True),
     Column("kept", Integer, nullable=False),
@@ -146,6 +192,7 @@ evidence = _keyed_table(
     "evidence",
     _key("run_id", "runs"),
     _key("series_id", "series"),
+    *_text_keys("model"),
     Column("origins", Integer, nullable=False),
     *_numbers("error_with", "error_without", "weight", nullable=True),
 )
@@ -157,3 +204,6 @@ parameters = _keyed_table(
     *_text_keys("model", "name"),
     *_numbers("value", nullable=True),
 )
+
+# A digest of the SQL that the views were last made from.
+view_version = Table("view_version", metadata, *_text_keys("digest"))

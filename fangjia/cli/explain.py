@@ -40,7 +40,7 @@ def print_explanation(settings: Settings, region: str, model_name: str) -> None:
             for row in np.flatnonzero(np.isin(stored.ids, there.index)):
                 name = " ".join(filter(None, [city, district, stored.panel.market[row]]))
                 say(
-                    f"{name} ({source}): {model_name} from {month_name(stored.origins[row])}\n",
+                    f"{name} ({source}): {model_name} from {month_name(stored.panel.last_months[row])}\n",
                     "bold underline",
                 )
                 print_table("Settings", ["name", "value"], ((key, str(value)) for key, value in model))

@@ -1,29 +1,48 @@
 """Forecasts what is stored, and writes the results back."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
 from flows.run import Run
-from flows.settings import Settings
-from flows.steps.panels import StoredPanel, month_names
-from ingest.errors import InputError
+from flows.settings import BEIJING, Settings, load_settings
+from flows.steps.panels import StoredPanel, trailing
+from flows.steps.panels import chosen_sources as chosen_sources
 from ingest.regions.names import Region, find_region, with_cities
 from models.engine.backend import Backend
 from models.engine.outlook import outlook
 from models.model import Model
-from models.panel import Bools, Floats, Ints
+from models.panel import Bools, Panel, month_names, month_number
+from models.preprocessing.cleaning import findings
 from models.registry import build
 from storage.database import writing
-from storage.history import price_sources, read_series
-from storage.results import Results, store_results
-from storage.runs import update_run
+from storage.history import read_series
+from storage.results import Edition, Results, store_results
+from storage.runs import is_backdated, update_run
 from storage.schema import series
+from storage.views import CURRENT_MONTHS
 
-HORIZON = 12
+# With fewer prices than this, a series has not shown a year of its own.
+SHORT_HISTORY = 12
+
+
+@dataclass(frozen=True)
+class PanelForecast:
+    name: str
+    results: Results
+    # A line for each model that raised an error at any origin.
+    crashes: list[str]
+    fingerprint: bytes
+    read_at: Edition
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        return self.results.forecasts
 
 
 def chosen_models(settings: Settings, names: Sequence[str] | None) -> dict[str, Model]:
@@ -32,15 +51,6 @@ def chosen_models(settings: Settings, names: Sequence[str] | None) -> dict[str, 
     # The usual models are built too, so that a setting meant for one of them is no error here.
     models = build([*settings.models, *chosen], settings.for_models())
     return {label: models[label] for label in chosen}
-
-
-def chosen_sources(connection: Connection, names: Sequence[str] | None) -> list[str]:
-    stored = price_sources(connection)
-    if unknown := [name for name in names or [] if name not in stored]:
-        raise InputError(
-            f"No prices of source {unknown[0]!r} are stored. Stored: {', '.join(stored) or 'none'}."
-        )
-    return [source for source in stored if not names or source in names]
 
 
 def stored_regions(connection: Connection) -> set[Region]:
@@ -61,9 +71,16 @@ def wanted_rows(stored: StoredPanel, regions: Sequence[Region]) -> Bools:
     return wanted
 
 
-def forecast_panel(stored: StoredPanel, wanted: Bools, models: dict[str, Model], backend: Backend) -> Results:
+def forecast_panel(
+    stored: StoredPanel,
+    wanted: Bools,
+    models: dict[str, Model],
+    backend: Backend,
+    settings: Settings | None = None,
+) -> PanelForecast:
     """Fit the whole panel even for a few regions, so that their numbers are those of a full run."""
-    found = outlook(stored.panel, models, HORIZON, backend)
+    settings = settings or load_settings()
+    found = outlook(stored.panel, models, settings.horizon, backend)
 
     def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
         rows = frame["series"].to_numpy(dtype=int)
@@ -71,70 +88,77 @@ def forecast_panel(stored: StoredPanel, wanted: Bools, models: dict[str, Model],
 
     done = found.forecasts[["series", "model"]].drop_duplicates().assign(status="done", reason="")
     fits = pd.concat([done, found.outcomes[list(done)]], ignore_index=True)
-    rows = fits["series"].to_numpy(dtype=int)
-    origins = stored.origins[rows]
-    fits = fits.assign(
-        origin=month_names(origins),
-        origin_value=_prices_at(stored, rows, origins),
-        stale=stored.stale[rows].astype(int),
-    )
-    return Results(
-        fits=with_ids(fits),
-        forecasts=with_ids(_with_changes(stored, found.forecasts)),
+    # No series is in two panels, so any of its ids tells this panel from the others of the run.
+    panel_id = stored.ids.min()
+    results = Results(
+        fits=with_ids(fits.join(_starts(stored, settings.now().date()), on="series").assign(panel=panel_id)),
+        forecasts=with_ids(stored.assembly.as_published(found.forecasts)),
         scores=with_ids(found.scores),
         features=with_ids(found.features.astype({"kept": int, "lag": "Int64"})),
         evidence=with_ids(found.signal_evidence),
         parameters=with_ids(found.parameters),
+        inputs=stored.inputs.assign(panel=panel_id),
     )
+    return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition)
 
 
-def _with_changes(stored: StoredPanel, forecasts: pd.DataFrame) -> pd.DataFrame:
-    """Add each month, and the forecast as the official index would print it."""
-    forecasts = forecasts.sort_values(["series", "model", "horizon"])
-    rows, origins, horizons = (
-        forecasts[name].to_numpy(dtype=int) for name in ("series", "origin", "horizon")
-    )
-    month_before = np.where(horizons == 1, _prices_at(stored, rows, origins), forecasts["forecast"].shift())
-    return forecasts.assign(
-        month=month_names(origins + horizons),
-        mom=100 * forecasts["forecast"] / month_before,
-        yoy=100 * forecasts["forecast"] / _prices_at(stored, rows, origins + horizons - 12),
-    )
+def _starts(stored: StoredPanel, today: date) -> pd.DataFrame:
+    """Where each series' forecast starts, and the caveats that are known from the first."""
+    panel, origins = stored.panel, stored.panel.last_months
+    flags = {
+        "stale": trailing(panel) | (origins < month_number(f"{today:%Y-%m}") - CURRENT_MONTHS),
+        "short_history": np.isfinite(panel.prices).sum(axis=1) < SHORT_HISTORY,
+        "jump": _ends_in_a_jump(panel),
+    }
+    prices = stored.assembly.prices_at(np.arange(len(panel)), origins) * stored.assembly.scales
+    return pd.DataFrame(flags).astype(int).assign(origin=month_names(origins), origin_value=prices)
 
 
-def _prices_at(stored: StoredPanel, rows: Ints, months: Ints) -> Floats:
-    columns = months - stored.panel.first_month
-    return np.where(columns >= 0, stored.panel.prices[rows, columns.clip(0)], np.nan)
+def _ends_in_a_jump(panel: Panel) -> Bools:
+    odd = findings(panel)
+    return np.isin(np.arange(len(panel)), odd.loc[odd["check"] == "jump", "series"])
 
 
 def fingerprint(stored: StoredPanel) -> bytes:
     panel, signals = stored.panel, stored.panel.signals
     names = [panel.city, panel.district, panel.market, signals.kind, signals.name, signals.region]
     described = repr([stored.source, panel.first_month, *(column.tolist() for column in names)])
-    return hashlib.sha256(described.encode() + panel.prices.tobytes() + signals.values.tobytes()).digest()
+    figures = [panel.prices, signals.values, *([panel.official.prices] if panel.official else [])]
+    return hashlib.sha256(described.encode() + b"".join(each.tobytes() for each in figures)).digest()
 
 
-def publish(run: Run, results: dict[str, Results], fingerprints: Iterable[bytes]) -> None:
-    """Write every source's forecasts in one transaction, and add them to the summary."""
+def publish(run: Run, forecasts: Sequence[PanelForecast], _unused: object = None) -> None:
+    """Write every panel's forecasts in one transaction, and add them to the summary."""
+    forecasts = list(forecasts.values()) if isinstance(forecasts, dict) else forecasts
+    fingerprint = hashlib.sha256(b"".join(part.fingerprint for part in forecasts)).hexdigest()
+    day, real_day = run.settings.today, datetime.now(BEIJING).date()
     with writing(run.engine) as connection:
-        for part in results.values():
-            store_results(connection, run.id, part)
-        update_run(connection, run.id, fingerprint=hashlib.sha256(b"".join(fingerprints)).hexdigest())
-    for source, part in results.items():
-        _summarise(run, source, part.fits)
+        backdated = day is not None and is_backdated(connection, day, real_day)
+        update_run(connection, run.id, fingerprint=fingerprint, backdated=int(backdated))
+        for part in forecasts:
+            store_results(connection, run.id, part.results, part.read_at)
+    for part in forecasts:
+        _summarise(run, part)
+    if backdated:
+        run.lines.append(
+            f"This run acted as on {day}, which this home has left behind. Its forecasts are in "
+            "forecast_history alone: they are neither current nor part of the track record."
+        )
 
 
-def _summarise(run: Run, source: str, fits: pd.DataFrame) -> None:
+def _summarise(run: Run, part: PanelForecast) -> None:
+    name, fits = part.name, part.results.fits
     recommended = fits[fits["model"] == "recommended"]
     done = recommended[recommended["status"] == "done"]
-    line = f"{source}: forecast {len(done):,} of {len(recommended):,} series"
+    line = f"{name}: forecast {len(done):,} of {len(recommended):,} series"
     if len(done):
-        line += f", {HORIZON} months from {done['origin'].max()}"
+        line += f", {run.settings.horizon} months from {done['origin'].max()}"
     if stale := done["stale"].sum():
         line += f"; {stale:,} are stale"
     run.lines.append(f"{line}.")
     skipped = fits[fits["status"] == "skipped"]
     if counts := ", ".join(f"{model} {count:,}" for model, count in skipped["model"].value_counts().items()):
-        run.lines.append(f"{source}: skipped, with reasons in model_outcomes: {counts}.")
+        run.lines.append(f"{name}: skipped, with reasons in model_outcomes: {counts}.")
     for model, failed in fits[fits["status"] == "failed"].groupby("model"):
-        run.problems.append(f"{source}: {model} failed on {len(failed):,} series: {failed['reason'].iloc[0]}")
+        run.problems.append(f"{name}: {model} failed on {len(failed):,} series: {failed['reason'].iloc[0]}")
+    run.problems += [f"{name}: {crash}" for crash in part.crashes]

@@ -1,6 +1,6 @@
 """What is late, worked out from our own tables: Prefect forgets the runs that it missed."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from flows.settings import Settings
 from ingest.errors import InputError
 from models.panel import month_name, month_number
-from storage.runs import last_collection, oldest_overtaken_origin
+from storage.runs import any_inputs_changed, last_collection, oldest_overtaken_origin
 
 # A month's figures are out by the end of the next, so the newest is never more than two months old.
 OLDEST_FRESH_MONTHS = 2
@@ -26,6 +26,13 @@ def is_stale(newest_month: str, today: date) -> bool:
 def last_due(cron: str, settings: Settings) -> datetime:
     now = settings.now().astimezone(ZoneInfo(settings.schedule.timezone))
     return next(CronSim(cron, now, reverse=True))
+
+
+def refit_day(settings: Settings) -> int:
+    """The day of the month on which the schedule first refits."""
+    start = settings.now().replace(day=1, hour=0, minute=0, second=0, tzinfo=None)
+    check_schedule(settings)
+    return next(CronSim(settings.schedule.refit, start - timedelta(seconds=1))).day
 
 
 def check_schedule(settings: Settings) -> None:
@@ -46,6 +53,7 @@ def collection_overdue(connection: Connection, settings: Settings) -> bool:
 
 
 def refit_overdue(connection: Connection, settings: Settings) -> bool:
-    """Whether a series holds a month that the last scheduled refit should have covered, and has not."""
+    """Whether a forecast's inputs have changed, or the last scheduled refit has left a month uncovered."""
     origin = oldest_overtaken_origin(connection)
-    return origin is not None and origin < months_before(last_due(settings.schedule.refit, settings), 1)
+    due = months_before(last_due(settings.schedule.refit, settings), 1)
+    return (origin is not None and origin < due) or any_inputs_changed(connection)

@@ -1,121 +1,127 @@
-"""Builds the arrays that models take from what is stored."""
+"""Sorts the stored series into panels, the sets of series that may learn from each other."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import Connection
 
-from ingest.monthly import undo_year_to_date
-from models.panel import NATIONAL, Floats, Ints, Panel, Signals
-from storage.history import as_dates, final_figures, price_levels, read_series
-from storage.schema import series
+from flows.settings import Settings
+from flows.steps.assembly import REGION_KEY, Assembly, assemble, out_in_time, signal_regions
+from flows.steps.overdue import refit_day
+from ingest.batch import INDEX
+from ingest.errors import InputError
+from ingest.regions.cities import city_table
+from models.panel import Bools, Ints, Panel, month_name
+from models.panel import month_names as month_names
+from storage.figures.inputs import checksums
+from storage.history import final_prices, final_signals, price_sources
+from storage.imports import files_together
+from storage.results import Edition, edition
 
-# How many months a signal's newest figure may stand in for one that is not out yet.
-OLDEST_STAND_IN = 3
-# How many months a series may trail the others of its source before it is stale.
+OFFICIAL, SIMULATED, NO_PUBLISHER = "nbs", "simulated", "file"
+# How many months a series may trail the others of its panel before it has ended.
 LONGEST_TRAIL = 2
-REGION_KEY = ["city", "district", "market"]
 
 
 @dataclass(frozen=True)
 class StoredPanel:
-    """A source's panel, with the database's id for each row."""
-
     source: str
+    # The source; with the unit or the first file, where a source has several panels.
+    name: str
+    # The database's id for each row.
     ids: Ints
-    panel: Panel
+    assembly: Assembly
+    # The series_id, through and checksum of every series that went into it, and when they were read.
+    inputs: pd.DataFrame
+    edition: Edition
 
     @property
-    def origins(self) -> Ints:
-        """Each series' last month."""
-        months_short: Ints = np.isfinite(self.panel.prices[:, ::-1]).argmax(axis=1)
-        return self.panel.last_month - months_short
+    def panel(self) -> Panel:
+        return self.assembly.panel
 
-    @property
-    def stale(self) -> NDArray[np.bool_]:
-        # The upper quartile, so that one series running ahead does not make all the others stale.
-        usual = np.quantile(self.origins, 0.75, method="higher")
-        return np.asarray(self.origins < usual - LONGEST_TRAIL)
+
+def trailing(panel: Panel) -> Bools:
+    """The series that end well before the others."""
+    # The upper quartile, so that one series running ahead does not leave all the others behind.
+    usual = np.quantile(panel.last_months, 0.75, method="higher")
+    return np.asarray(panel.last_months < usual - LONGEST_TRAIL)
+
+
+def load_panels(
+    connection: Connection, sources: Sequence[str] | None, settings: Settings
+) -> list[StoredPanel]:
+    """The panels of some sources, or of all, as they are known today."""
+    today, read_at = settings.now().date(), edition(connection)
+    prices_of = cache(lambda source: final_prices(connection, today, source))
+    panels = []
+    for source in chosen_sources(connection, sources):
+        for name, prices in split_into_panels(connection, source, prices_of(source)):
+            cities = set(prices["city"].unique())
+            signals = _signals_for(connection, today, source, cities)
+            learns_from_official = source not in (OFFICIAL, SIMULATED) and cities & city_table().keys()
+            official = _city_indices(prices_of(OFFICIAL)) if learns_from_official else None
+            if assembly := assemble(prices, signals, official, refit_day(settings)):
+                others = [signals] if official is None else [signals, official]
+                ids = series_ids(prices, assembly.panel)
+                panels.append(
+                    StoredPanel(source, name, ids, assembly, _inputs(assembly, prices, others), read_at)
+                )
+    return panels
 
 
 def load_panel(connection: Connection, source: str, today: date) -> StoredPanel | None:
-    """The finished months of a source's prices with their signals, or None if it has none."""
-    prices = price_levels(connection, final_figures(connection, today, prices_of(source)))
-    stored = panel_of(connection, source, prices)
-    if stored is None:
-        return None
-    panel = stored.panel
-    axis = range(panel.first_month, panel.last_month + 1)
-    # The earliest publication of a month is its cut-off, which errs on the side of seeing less.
-    months = as_dates(prices["month"], "M").astype(np.int64)
-    published = prices["first_known"].groupby(months).min().reindex(axis).to_numpy("datetime64[D]")
-    month_ends = (np.array(axis, dtype="datetime64[M]") + 1).astype("datetime64[D]") - 1
-    cutoffs = np.where(np.isnat(published), month_ends, published)
-    signals = _signals(connection, today, {NATIONAL, *panel.city.tolist()}, axis, cutoffs)
-    return replace(stored, panel=replace(panel, signals=signals))
+    return next(iter(load_panels(connection, [source], Settings(today=today))), None)
 
 
-def prices_of(source: str) -> ColumnElement[bool]:
-    return (series.c.source == source) & (series.c.kind == "price")
+def split_into_panels(
+    connection: Connection, source: str, prices: pd.DataFrame
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """A source's prices by unit. With no publisher, only the series that came in one file belong together."""
+    files = dict.fromkeys(prices["series_id"].unique().tolist(), "")
+    if source == NO_PUBLISHER:
+        files |= files_together(connection, source)
+    several_files, several_units = len(set(files.values())) > 1, prices["unit"].nunique() > 1
+    for (file, unit), part in prices.groupby([prices["series_id"].map(files), "unit"]):
+        details = [str(file)] * several_files + [str(unit) or "no unit"] * several_units
+        yield f"{source} ({', '.join(details)})" if details else source, part
 
 
-def panel_of(connection: Connection, source: str, prices: pd.DataFrame) -> StoredPanel | None:
-    """Prices that have been read, as a panel without signals."""
-    if prices.empty:
-        return None
-    names = (
-        read_series(connection, prices_of(source)).loc[prices["series_id"].unique()].sort_values(REGION_KEY)
-    )
-    months = as_dates(prices["month"], "M").astype(np.int64)
-    axis = range(months.min(), months.max() + 1)
-    signals = Signals.none(len(axis))
-    city, district, market = (names[key].to_numpy(dtype=str) for key in REGION_KEY)
-    values = _matrix(names.index, prices, prices["value"].to_numpy(float), axis)
-    return StoredPanel(
-        source, names.index.to_numpy(), Panel(city, district, market, axis.start, values, signals)
-    )
+def series_ids(prices: pd.DataFrame, panel: Panel) -> Ints:
+    ids = prices.drop_duplicates("series_id").set_index(REGION_KEY)["series_id"].to_dict()
+    return np.array([ids[key] for key in zip(panel.city, panel.district, panel.market, strict=True)])
 
 
-def _signals(
-    connection: Connection, today: date, regions: set[str], axis: range, cutoffs: NDArray[np.datetime64]
-) -> Signals:
-    relevant = (series.c.kind != "price") & series.c.city.in_(regions)
-    names = read_series(connection, relevant).sort_values(["kind", "city", "name", "source"])
-    figures = final_figures(connection, today, relevant).join(names["name"], on="series_id")
-    figures = undo_year_to_date(figures, by=["series_id"])
-    longer = range(axis.start - OLDEST_STAND_IN, axis.stop)
-    values = _matrix(names.index, figures, figures["value"].to_numpy(float), longer)
-    known = _matrix(
-        names.index, figures, figures["first_known"].to_numpy("datetime64[D]").astype(float), longer
-    )
-    aligned = np.full((len(names), len(axis)), np.nan)
-    for oldest_first in range(OLDEST_STAND_IN + 1):
-        window = slice(oldest_first, oldest_first + len(axis))
-        aligned = np.where(known[:, window] <= cutoffs.astype(float), values[:, window], aligned)
-    # Two publishers of one indicator stay two signals.
-    shared_name = names.duplicated(["kind", "city", "name"], keep=False)
-    labels = [
-        f"{row.name} ({row.source})" if shared else row.name
-        for row, shared in zip(names.itertuples(), shared_name, strict=True)
-    ]
-    return Signals(
-        names["kind"].to_numpy(dtype=str),
-        np.array(labels, dtype=str),
-        names["city"].to_numpy(dtype=str),
-        aligned,
-    )
+def chosen_sources(connection: Connection, names: Sequence[str] | None) -> list[str]:
+    stored = price_sources(connection)
+    if unknown := [name for name in names or [] if name not in stored]:
+        raise InputError(
+            f"No prices of source {unknown[0]!r} are stored. Stored: {', '.join(stored) or 'none'}."
+        )
+    return [source for source in stored if not names or source in names]
 
 
-def _matrix(ids: pd.Index, figures: pd.DataFrame, values: Floats, axis: range) -> Floats:
-    columns = as_dates(figures["month"], "M").astype(np.int64) - axis.start
-    inside = (columns >= 0) & (columns < len(axis))
-    matrix = np.full((len(ids), len(axis)), np.nan)
-    matrix[ids.get_indexer(pd.Index(figures["series_id"]))[inside], columns[inside]] = values[inside]
-    return matrix
+def _signals_for(connection: Connection, today: date, source: str, cities: set[str]) -> pd.DataFrame:
+    """Made-up figures and real ones never meet."""
+    signals = final_signals(connection, today, signal_regions(cities))
+    return signals[(signals["source"] == SIMULATED) == (source == SIMULATED)]
 
 
-def month_names(months: pd.Series | Ints) -> NDArray[np.str_]:
-    return np.asarray(months, dtype=np.int64).astype("datetime64[M]").astype("U7")
+def _city_indices(prices: pd.DataFrame) -> pd.DataFrame:
+    return prices[(prices["unit"] == INDEX) & (prices["district"] == "")]
+
+
+def _inputs(assembly: Assembly, prices: pd.DataFrame, others: list[pd.DataFrame]) -> pd.DataFrame:
+    """A price counts up to the panel's last month, and anything else up to the last that was out in time."""
+    panel = assembly.panel
+    used = pd.DataFrame({"series_id": prices["series_id"].unique(), "through": month_name(panel.last_month)})
+    parts = [used.assign(checksum=checksums(prices, used))]
+    for figures in filter(len, others):
+        in_time = out_in_time(figures, panel, assembly.cutoffs)
+        newest = in_time.sort_values("month").drop_duplicates("series_id", keep="last")
+        used = pd.DataFrame({"series_id": newest["series_id"], "through": newest["month"]})
+        parts.append(used.assign(checksum=checksums(figures, used)))
+    return pd.concat(parts, ignore_index=True)

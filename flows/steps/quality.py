@@ -2,15 +2,17 @@
 
 from datetime import date
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Engine
 
-from flows.steps.panels import StoredPanel, month_names, panel_of, prices_of
+from flows.steps.assembly import assemble
+from flows.steps.panels import series_ids, split_into_panels, trailing
+from models.panel import Ints, Panel, month_names
 from models.preprocessing.cleaning import findings
-from storage.database import reading, writing
-from storage.history import as_dates, final_figures, price_levels
-from storage.results import newest_batch, replace_findings, unchecked_sources
+from storage.database import writing
+from storage.figures.dates import month_numbers
+from storage.history import OBSERVATION_KEY, final_prices
+from storage.results import replace_findings, unchecked_sources
 
 COLUMNS = ["series_id", "month", "problem", "detail"]
 THIN_SAMPLE = 30
@@ -18,39 +20,46 @@ THIN_SAMPLE = 30
 YEARLY_TOLERANCE = 1.0
 
 
-def check_quality(engine: Engine, today: date) -> None:
+def check_quality(engine: Engine, today: date | None = None) -> None:
+    with writing(engine) as connection:
+        check_changed_sources(connection)
+
+
+def check_changed_sources(connection: Connection) -> None:
     """Check every source whose figures have changed since its last check."""
-    with reading(engine) as connection:
-        batch_id = newest_batch(connection)
-        found = {source: _findings(connection, source, today) for source in unchecked_sources(connection)}
-    for source, frame in found.items():
-        with writing(engine) as connection:
-            replace_findings(connection, source, frame, batch_id)
+    for source in unchecked_sources(connection):
+        figures = final_prices(connection, date.max, source).drop_duplicates(OBSERVATION_KEY, keep="last")
+        parts = [
+            part for _, prices in split_into_panels(connection, source, figures) for part in _checks(prices)
+        ]
+        found = pd.concat([pd.DataFrame(columns=COLUMNS), *(part[COLUMNS] for part in parts)])
+        replace_findings(connection, source, found.drop_duplicates(COLUMNS[:3]))
 
 
-def _findings(connection: Connection, source: str, today: date) -> pd.DataFrame:
-    figures = final_figures(connection, today, prices_of(source))
-    stored = panel_of(connection, source, price_levels(connection, figures))
-    if stored is None:
-        return pd.DataFrame(columns=COLUMNS)
-    parts = [
-        _odd_months(stored),
-        _stale_series(stored),
-        _thin_samples(figures),
-        *_index_faults(stored, figures),
+def _checks(prices: pd.DataFrame) -> list[pd.DataFrame]:
+    assembly = assemble(prices)
+    if assembly is None:
+        return [_without_level(prices)]
+    panel = assembly.panel
+    ids = series_ids(prices, panel)
+    return [
+        _odd_months(panel, ids),
+        _stale_series(panel, ids),
+        _thin_samples(prices),
+        _yearly_mismatches(panel, ids, prices[prices["measure"] == "yoy"]),
+        _without_level(prices[~prices["series_id"].isin(ids)]),
     ]
-    return pd.concat([part[COLUMNS] for part in parts]).drop_duplicates(COLUMNS[:3])
 
 
-def _odd_months(stored: StoredPanel) -> pd.DataFrame:
-    odd = findings(stored.panel)
+def _odd_months(panel: Panel, ids: Ints) -> pd.DataFrame:
+    odd = findings(panel)
     rows = odd["series"].to_numpy(dtype=int)
-    return odd.assign(series_id=stored.ids[rows], month=month_names(odd["month"]), problem=odd["check"])
+    return odd.assign(series_id=ids[rows], month=month_names(odd["month"]), problem=odd["check"])
 
 
-def _stale_series(stored: StoredPanel) -> pd.DataFrame:
-    newest = month_names(stored.origins).tolist()
-    return pd.DataFrame({"series_id": stored.ids, "month": newest, "problem": "stale"})[stored.stale].assign(
+def _stale_series(panel: Panel, ids: Ints) -> pd.DataFrame:
+    newest = month_names(panel.last_months).tolist()
+    return pd.DataFrame({"series_id": ids, "month": newest, "problem": "stale"})[trailing(panel)].assign(
         detail=f"ends here, while others of its source go on to {max(newest)}"
     )
 
@@ -60,20 +69,21 @@ def _thin_samples(figures: pd.DataFrame) -> pd.DataFrame:
     return thin.assign(problem="thin sample", detail=[f"{count:.0f} listings" for count in thin["samples"]])
 
 
-def _index_faults(stored: StoredPanel, figures: pd.DataFrame) -> list[pd.DataFrame]:
-    """Yearly figures that the chained monthly ones contradict, and indices that cannot be chained."""
-    yearly = figures[figures["measure"] == "yoy"]
-    rows = pd.Index(stored.ids).get_indexer(pd.Index(yearly["series_id"]))
-    columns = as_dates(yearly["month"], "M").astype(np.int64) - stored.panel.first_month
-    comparable = (rows >= 0) & (columns >= 12) & (columns < stored.panel.prices.shape[1])
-    prices, row, column = stored.panel.prices, rows[comparable], columns[comparable]
-    compared = yearly[comparable].assign(chained=100 * prices[row, column] / prices[row, column - 12])
+def _yearly_mismatches(panel: Panel, ids: Ints, yearly: pd.DataFrame) -> pd.DataFrame:
+    """Yearly figures that the chained monthly ones contradict."""
+    rows = pd.Index(ids).get_indexer(pd.Index(yearly["series_id"]))
+    columns = month_numbers(yearly["month"]) - panel.first_month
+    comparable = (rows >= 0) & (columns >= 12) & (columns < panel.prices.shape[1])
+    row, column = rows[comparable], columns[comparable]
+    chained = 100 * panel.prices[row, column] / panel.prices[row, column - 12]
+    compared = yearly[comparable].assign(chained=chained)
     apart = compared[(compared["chained"] - compared["value"]).abs() > YEARLY_TOLERANCE]
     details = [
         f"monthly changes chain to {a.chained:.1f}; published {a.value:.1f}" for a in apart.itertuples()
     ]
-    unchained = yearly[rows < 0].drop_duplicates("series_id", keep="last")
-    return [
-        apart.assign(problem="yearly mismatch", detail=details),
-        unchained.assign(problem="no level", detail="yearly figures alone give no level to forecast"),
-    ]
+    return apart.assign(problem="yearly mismatch", detail=details)
+
+
+def _without_level(figures: pd.DataFrame) -> pd.DataFrame:
+    newest = figures.drop_duplicates("series_id", keep="last")
+    return newest.assign(problem="no level", detail="yearly figures alone give no level to forecast")

@@ -12,6 +12,8 @@ from storage.revisions import Arrival, store_prices, store_signals
 from storage.runs import begin_run, update_run
 
 TODAY = date(2024, 6, 20)
+# The views act as on the day of the newest made-up run.
+REFIT_DAY = date(2024, 1, 20)
 HOSTILE_NAMES = [
     "<img src=x onerror=alert(1)>",
     "</script><script>alert(2)</script><!--",
@@ -26,7 +28,7 @@ HORIZONS = np.arange(1, 13)
 
 
 def new_database(folder):
-    return open_database(f"sqlite:///{folder / 'fangjia.db'}")
+    return open_database(f"sqlite:///{folder / 'fangjia.db'}", REFIT_DAY)
 
 
 def months(last, count):
@@ -66,7 +68,7 @@ def add_signal(engine, name, region):
 def add_warning(engine, source, series_id, problem, detail, month="2023-03"):
     frame = pd.DataFrame([{"series_id": series_id, "month": month, "problem": problem, "detail": detail}])
     with writing(engine) as connection:
-        replace_findings(connection, source, frame, 0)
+        replace_findings(connection, source, frame)
 
 
 def forecast(

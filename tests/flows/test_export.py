@@ -96,7 +96,7 @@ def test_an_empty_view_leaves_an_earlier_export_alone(tmp_path):
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 
-def test_excels_row_limit_counts_the_header(engine, tmp_path, monkeypatch, capsys):
+def test_excels_row_limit_counts_the_header(engine, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(exporting, "EXCEL_ROWS", 73)
     assert export(engine, tmp_path / "fits.xlsx") == 72
 
@@ -105,7 +105,7 @@ def test_excels_row_limit_counts_the_header(engine, tmp_path, monkeypatch, capsy
         export(engine, tmp_path / "out.xlsx")
     assert not (tmp_path / "out.xlsx").exists()
     assert export(engine, tmp_path / "out.csv") == 72
-    assert "Open this file with another program" in capsys.readouterr().err
+    assert "Open this file with another program" in caplog.text
 
 
 def test_the_database_is_never_overwritten(tmp_path):

@@ -29,8 +29,8 @@ def panel_of(engine, source="site"):
         return load_panel(connection, source, TODAY)
 
 
-@pytest.mark.parametrize(("lag_days", "seen"), [(15, [1, 2, 3]), (16, [np.nan, 1, 2])])
-def test_a_signal_is_seen_only_if_it_was_out_by_the_day_of_the_price(engine, lag_days, seen):
+@pytest.mark.parametrize(("lag_days", "seen"), [(20, [1, 2, 3]), (21, [np.nan, 1, 2])])
+def test_a_signal_is_seen_only_if_it_was_out_by_the_day_of_the_refit(engine, lag_days, seen):
     store(engine, prices(monthly("2024-01", [100, 101, 102])), lag_days=15)
     store(engine, signals(monthly("2024-01", [1, 2, 3, 4])), "bank", lag_days=lag_days)
     np.testing.assert_array_equal(panel_of(engine).panel.signals.values, [seen])
@@ -67,11 +67,6 @@ def test_two_publishers_of_one_signal_stay_apart(engine):
 def test_an_unfinished_month_is_never_an_origin(engine):
     store(engine, prices({"2024-04": 100.0, "2024-05": 101.0}), today=date(2024, 5, 9))
     assert panel_of(engine).panel.prices.tolist() == [[100]]
-
-
-def test_only_the_newest_chain_of_an_index_is_forecast(engine):
-    store(engine, prices({"2024-01": 120.0, "2024-03": 101.0, "2024-04": 200.0}, "mom"))
-    assert panel_of(engine).panel.prices.tolist() == [[101, 202]]
 
 
 def test_each_quality_check_finds_its_fault_and_changes_nothing(engine):

@@ -137,4 +137,6 @@ def test_the_command_loads_no_heavy_library(home):
 
 def test_postgres_shows_the_same(engine, shown):
     with postgres_database() as url:
-        assert shown(fill_two_runs(open_database(url)), "成都", "table") == shown(engine, "成都", "table")
+        assert shown(fill_two_runs(open_database(url, stored.REFIT_DAY)), "成都", "table") == shown(
+            engine, "成都", "table"
+        )

@@ -6,7 +6,7 @@ from sqlalchemy import inspect, text
 
 from storage.database import open_database
 from tests.databases import postgres_database
-from tests.flows.stored import fill_two_runs, new_database
+from tests.flows.stored import REFIT_DAY, fill_two_runs, new_database
 
 README = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
 PAGE = (Path(__file__).parents[2] / "docs" / "tables.md").read_text("utf-8")
@@ -30,7 +30,7 @@ def test_the_queries_find_rows(tmp_path):
 
 def test_the_queries_find_rows_on_postgres():
     with postgres_database() as url:
-        assert_every_query_finds_rows(open_database(url))
+        assert_every_query_finds_rows(open_database(url, REFIT_DAY))
 
 
 def test_the_pandas_example_reads_the_forecasts(home):

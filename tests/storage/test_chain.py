@@ -5,7 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storage.chain import chain
+from storage.figures import chain as matrices
+
+
+def chain(months, mom, yoy):
+    """The month, level and first month of its chain, for each month of one series that has a level."""
+    changes = np.full((2, 1, max(months) + 1), nan)
+    changes[:, 0, months] = mom, yoy
+    [levels], [starts] = matrices.chain(*changes)
+    return [(month, levels[month], starts[month]) for month in np.flatnonzero(np.isfinite(levels))]
 
 
 def test_levels_start_from_100_in_the_month_before():

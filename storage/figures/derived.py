@@ -1,0 +1,76 @@
+"""Keeps what follows from the figures in step with them: index levels, marks and the track record."""
+
+from collections.abc import Collection
+from datetime import date
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, bindparam, delete, exists, select, text
+
+from storage.figures.chain import chain
+from storage.figures.dates import month_numbers
+from storage.figures.inputs import recheck_inputs
+from storage.frames import insert_frame
+from storage.history import known_by
+from storage.schema import CHANGES, fits, levels, observations, records, series
+from storage.views import ACTUAL, COUNTED_FITS
+
+SERIES_AT_ONCE = 500
+
+COUNT_RECORDS = f"""
+    INSERT INTO records (series_id, model, horizon, forecasts, mape, naive_mape, inside80, inside95)
+    WITH due AS MATERIALIZED (
+        SELECT t.series_id, t.model, f.horizon, t.origin_value, f.forecast, f.lo80, f.hi80, f.lo95, f.hi95,
+               {ACTUAL} AS actual
+        FROM ({COUNTED_FITS}) t CROSS JOIN forecasts f
+        WHERE t.series_id IN :ids AND f.run_id = t.run_id AND f.series_id = t.series_id AND f.model = t.model)
+    SELECT series_id, model, horizon, COUNT(*),
+           100 * AVG(ABS(forecast / actual - 1)), 100 * AVG(ABS(origin_value / actual - 1)),
+           COUNT(*) FILTER (WHERE actual BETWEEN lo80 AND hi80),
+           COUNT(*) FILTER (WHERE actual BETWEEN lo95 AND hi95)
+    FROM due WHERE actual IS NOT NULL GROUP BY series_id, model, horizon"""
+
+
+def follow_changes(connection: Connection, changed: pd.DataFrame, mistaken: bool) -> None:
+    """`changed` has the `series_id`, `measure` and `month` of the final figures that came, went or moved."""
+    _rebuild_levels(connection, changed.loc[changed["measure"].isin(CHANGES), "series_id"].unique())
+    priced = changed.loc[changed["measure"] != "signal", "series_id"].unique().tolist()
+    count_records(connection, {*priced, *recheck_inputs(connection, changed, mistaken)})
+
+
+def count_records(connection: Connection, series_ids: Collection[int]) -> None:
+    """Score these series' stored forecasts again. Years of runs are too many to score in every query."""
+    statement = text(COUNT_RECORDS).bindparams(bindparam("ids", expanding=True))
+    fitted = select(series.c.id).where(exists().where(fits.c.series_id == series.c.id))
+    waiting = iter(set(connection.scalars(fitted)).intersection(series_ids) if series_ids else ())
+    while ids := list(islice(waiting, SERIES_AT_ONCE)):
+        connection.execute(delete(records).where(records.c.series_id.in_(ids)))
+        connection.execute(statement, {"ids": ids})
+
+
+def _rebuild_levels(connection: Connection, series_ids: Collection[int]) -> None:
+    if not len(series_ids):
+        return
+    first, last = int(min(series_ids)), int(max(series_ids))
+    connection.execute(delete(levels).where(levels.c.series_id.between(first, last)))
+    figures = known_by(connection, date.max, observations.c.series_id.between(first, last))
+    priced = figures.loc[figures["measure"] == "price", "series_id"]
+    figures = figures[figures["measure"].isin(CHANGES) & ~figures["provisional"]]
+    figures = figures[~figures["series_id"].isin(priced)]
+    if figures.empty:
+        return
+    rows, ids = pd.factorize(figures["series_id"], sort=True)
+    months = month_numbers(figures["month"])
+    axis = np.arange(months.min(), months.max() + 1).astype("datetime64[M]").astype(str)
+    changes = np.full((len(CHANGES), len(ids), len(axis)), np.nan)
+    changes[pd.Index(CHANGES).get_indexer(figures["measure"]), rows, months - months.min()] = figures["value"]
+    values, starts = chain(*changes)
+    row, column = cells = np.nonzero(np.isfinite(values))
+    chained = {
+        "series_id": ids[row],
+        "month": axis[column],
+        "value": values[cells],
+        "chain": axis[starts[cells]],
+    }
+    insert_frame(connection, levels, pd.DataFrame(chained))

@@ -32,19 +32,19 @@ MODELS = {
 # Short names for the papers' settings. Each stands for a spec, and takes further settings as a model does.
 _FRACTIONAL = "limit=false:order_max=1:decimals=2:population=50:rounds=30"
 _KEYWORDS = (
-    "target=level:screen=paper:lags=1:max_signals=8:epsilon=0.01:folds=5:share=false"
+    "target=level:screen=paper:lags=1:max_signals=8:epsilon=0.003:folds=5:share=false"
     ":c_min=0.01:c_max=1000:gamma_min=0.001:gamma_max=100:population=20:rounds=50"
 )
 _INDICATORS = "target=level:screen=paper:min_correlation=0:lags=1"
-_KERNELS = f"{_INDICATORS}:max_signals=17:share=false:c_max=30:gamma_min=0.001:gamma_max=1"
-_NETWORK = f"{_INDICATORS}:max_signals=13:hidden=20:rate=0.1:epochs=1000:goal=0.0001:decay=0:tolerance=0"
+_KERNELS = f"{_INDICATORS}:max_signals=17:share=false:c_max=100:gamma_min=0.001:gamma_max=1"
+_NETWORK = f"{_INDICATORS}:max_signals=11:hidden=20:rate=0.1:epochs=1000:goal=0.0001:decay=0:tolerance=0"
 _LSTM = "target=level:activation=relu"
 PRESETS = {
     "paper-fgm": f"fgm:{_FRACTIONAL}",
     "paper-mkfgm": f"mkfgm:{_FRACTIONAL}:cut=rounded",
     "paper-wmgm": "wmgm:limit=false:signed=false:cut=rounded",
     **{f"{tuner}-svr": f"svr:{_KEYWORDS}:tuner={tuner}" for tuner in get_args(TunerName)},
-    "paper-svr": f"svr:{_KERNELS}:epsilon=0.01",
+    "paper-svr": f"svr:{_KERNELS}",
     "paper-nusvr": f"nusvr:{_KERNELS}",
     "paper-bp": f"bp:{_NETWORK}",
     "paper-bp-adaboost": f"bp-adaboost:{_NETWORK}:miss_points=2",

@@ -31,7 +31,7 @@ class Learner(Screened):
 
     target: Literal["change", "level"] = Field("change", description="Log changes, or min-max levels.")
     window: int = Field(120, ge=YEAR, le=600, description="The newest months learnt from.")
-    price_lags: int = Field(1, ge=1, le=YEAR, description="Past prices among the inputs. Only for levels.")
+    price_lags: int = Field(3, ge=1, le=YEAR, description="Past prices among the inputs. Only for levels.")
     max_signals: int = Field(3, ge=0, le=60, description="The strongest kept signals used.")
     mirror: bool = Field(True, description="Learn rises and falls as mirror images. Only for changes.")
     fade: float = Field(0.95, gt=0, le=1, description="Each further month's change keeps this share.")

@@ -11,10 +11,11 @@ from tests.models.signal_panels import market
 NETWORK = Network(hidden=6, mirrored=False, epochs=300, rate=0.1, goal=0, decay=0, tolerance=0)
 INPUTS = np.linspace(-2, 2, 60)[:, None]
 BOWL = 0.2 + 0.15 * INPUTS[:, 0] ** 2
+EQUAL = np.ones(60)
 PANEL = panel_of(market(90))
 
 
-def trained_outputs(network, inputs=INPUTS, targets=BOWL, sample_weight=1.0):
+def trained_outputs(network, inputs=INPUTS, targets=BOWL, sample_weight=EQUAL):
     return network.outputs(network.train(inputs, targets, sample_weight, np.random.default_rng(0)), inputs)
 
 
@@ -24,6 +25,15 @@ def error(**settings):
 
 def test_a_network_learns_a_curve():
     assert error() < BOWL.var() / 100
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_back_propagation_agrees_with_finite_differences(mirrored):
+    network, random = replace(NETWORK, mirrored=mirrored), np.random.default_rng(0)
+    weights, inputs = random.normal(size=24 if mirrored else 31), random.normal(size=(5, 3))
+    nudged = network.outputs(weights + 1e-7 * np.eye(len(weights)), inputs)
+    expected = (nudged - network.outputs(weights, inputs)).T / 1e-7
+    assert network.jacobian(weights, inputs) == pytest.approx(expected, abs=1e-6)
 
 
 def test_training_stops_at_the_goal_or_the_last_epoch():

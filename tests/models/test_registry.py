@@ -39,4 +39,4 @@ def test_a_short_name_is_its_spec(name):
 
 def test_a_short_name_takes_settings_as_its_model_does():
     [model] = build(["ssa-svr:folds=2"], {"folds": 9, "svr.rounds": 3, "ssa-svr.population": 4}).values()
-    assert (model.folds, model.rounds, model.population, model.epsilon) == (2, 3, 4, 0.01)
+    assert (model.folds, model.rounds, model.population, model.target) == (2, 3, 4, "level")

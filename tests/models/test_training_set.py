@@ -45,7 +45,8 @@ def test_only_the_strongest_signals_are_used():
 def test_levels_are_min_max_scaled_and_restored():
     panel = panel_of(np.linspace(100, 200, 21))
     training = training_set(panel, Svr(target="level"), horizon=2)
-    assert_allclose(training.of(0)[1], np.linspace(0, 1, 21)[1:])
+    assert_allclose(training.of(0)[1], np.linspace(0, 1, 21)[3:])
+    assert_allclose(training.of(0)[0][0, :3], [0.1, 0.05, 0])
     assert_allclose(200 * np.exp(training.roll(lambda inputs: inputs[:, 0] - 0.1)), [[190, 180]])
 
 

@@ -17,6 +17,8 @@ from models.tuners.search import Search
 
 # Candidates snap to steps of about 6% in C and gamma, so a converged swarm repeats itself for free.
 STEPS_A_DECADE = 40
+# A usual monthly change is 1 when changes are scaled, but a few hundredths of the range of the levels.
+EPSILONS = {"change": 0.1, "level": 0.01}
 FEWEST_EXAMPLES = 24  # to tune on
 LARGE_PANEL = 12  # series; past this they share searches
 GROUPS, REPRESENTATIVES = 3, 8
@@ -158,10 +160,11 @@ class SupportVectors(Learner):
 class Svr(SupportVectors):
     """Errors under epsilon cost nothing."""
 
-    epsilon: float = Field(0.1, ge=0, le=10, description="In units of the scaled target.")
+    epsilon: float | None = Field(None, ge=0, le=10, description="In units of the scaled target.")
 
     def estimator(self) -> Estimator:
-        return Estimator(self.kernel, self.degree, self.coef0, self.mirrored, epsilon=self.epsilon)
+        epsilon = EPSILONS[self.target] if self.epsilon is None else self.epsilon
+        return Estimator(self.kernel, self.degree, self.coef0, self.mirrored, epsilon=epsilon)
 
 
 class NuSvr(SupportVectors):

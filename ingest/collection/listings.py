@@ -1,4 +1,4 @@
-"""What the listing sites share: places, their batches, and the walk back through yearly pages."""
+"""What the listing sites share: places, and the batches of their prices."""
 
 import re
 from collections import Counter
@@ -10,13 +10,12 @@ import pandas as pd
 
 from ingest.batch import PRICE_COLUMNS, YUAN_PER_M2, Batch
 from ingest.collection.job import Job
-from ingest.errors import SourceError
-from ingest.http.client import MissingPageError
+from ingest.collection.live import NotCoveredError
+from ingest.collection.saved import UnnamedPlaceError
 from ingest.http.pages import WrongReplyError
 from ingest.regions.names import NATION, PROVINCES, city_name, district_name, split_region
+from ingest.sources import SOURCES
 
-FIRST_YEAR = 2010
-EMPTY_YEARS_AT_START = 2
 NOT_DISTRICTS = ("市区", "全部", "不限", "其他")
 FILLER = re.compile(r"\d{4}年?(?:\d{1,2}月份?)?|最新|今日|历史|历年|平均|楼市|住宅")
 SUBJECT = re.compile(r"([一-鿿]{2,15}?)(?:二手|新房)?房{1,2}价")
@@ -49,8 +48,9 @@ class Place:
             if value is not None
         ]
         frame = pd.DataFrame(rows, columns=PRICE_COLUMNS)
-        # A month's listings are on show while it runs, so its figure is out by its last day.
-        return Batch(self.source, "site", 0, frame, bookmarks=bookmarks, notes=notes)
+        return Batch(
+            self.source, "site", SOURCES[self.source].lag_days, frame, bookmarks=bookmarks, notes=notes
+        )
 
     def districts(self, codes: Iterable[tuple[str, str]]) -> list["Place"]:
         """This city's districts among a page's links, given as names and codes."""
@@ -73,7 +73,7 @@ class Place:
 
 
 def not_covered(source: str, name: str) -> Batch:
-    return Batch(source, "site", 0, notes=(f"The site has no prices for {name}.",))
+    return Place(source, name).batch({}, notes=(f"The site has no prices for {name}.",))
 
 
 def must_give_prices(collect: Collect) -> Collect:
@@ -86,7 +86,7 @@ def must_give_prices(collect: Collect) -> Collect:
             is_empty &= batch.prices.empty
             yield batch
         if is_empty and not job.failures:
-            raise SourceError(f"The site has no prices for {'、'.join(job.cities)}. Check collect.cities.")
+            raise NotCoveredError(f"The site has no prices for {'、'.join(job.cities)}.")
 
     return checked
 
@@ -111,7 +111,7 @@ def saved_place(source: str, heading: str, city: str | None) -> Place:
     if not city:
         regions = filter(None, map(split_region, subjects))
         if not named or {place for place, _ in regions} - {NATION, *PROVINCES} != {named}:
-            raise ValueError(f"{subject} may be a city or a district; name its city with --city")
+            raise UnnamedPlaceError(f"{subject} may be a city or a district; name its city with --city")
         return Place(source, named, district_name(district))
     city = city_name(city)
     if city in (named, city_name(subject)):
@@ -119,38 +119,3 @@ def saved_place(source: str, heading: str, city: str | None) -> Place:
     if named and city not in heading:
         raise WrongReplyError(f"it is about {subject}, and nothing shows that to be in {city}")
     return Place(source, city, district_name(subject.split(city, 1)[-1].removeprefix("市")))
-
-
-def past_years(
-    job: Job, places: list[Place], newest: int, read_year: Callable[[Place, int], Batch]
-) -> Iterator[Batch]:
-    """Read unread years first; then, once a month, those with gaps, which a site may have filled since."""
-    findings: dict[str, str] = {}
-    for rereading in (False, True):
-        for place in places:
-            empty_years = 0
-            for year in range(newest, FIRST_YEAR - 1, -1):
-                key = f"{place.key}/{year}"
-                month, finding = job.last_stamp(key)
-                is_due = not month or (rereading and finding != "whole" and month < job.month)
-                if is_due and key not in findings:
-                    if len(findings) >= job.settings.history_pages:
-                        note = "There is more history, which the next run goes on with."
-                        yield place.batch({}, notes=(note,))
-                        return
-                    findings[key] = "empty"
-                    with job.past_bad_page():
-                        batch = year_or_nothing(place, year, read_year)
-                        months = batch.prices["month"].nunique()
-                        findings[key] = {0: "empty", 12: "whole"}.get(months, "gaps")
-                        yield replace(batch, bookmarks=(job.stamp(key, findings[key]),))
-                empty_years = empty_years + 1 if findings.get(key, finding) == "empty" else 0
-                if empty_years == EMPTY_YEARS_AT_START:
-                    break
-
-
-def year_or_nothing(place: Place, year: int, read_year: Callable[[Place, int], Batch]) -> Batch:
-    try:
-        return read_year(place, year)
-    except MissingPageError:
-        return place.batch({})

@@ -4,16 +4,18 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
-from urllib.parse import quote, urlencode, urljoin, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from protego import Protego
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from ingest.collection.settings import CollectSettings
 from ingest.errors import SourceError
 from ingest.http.pages import WrongReplyError, cause_of, decode
+from ingest.http.secrets import without_secrets
 from ingest.http.transport import AGENT, PassingFault, Reply, Silence, Transport
 
 T = TypeVar("T")
@@ -21,6 +23,7 @@ T = TypeVar("T")
 LONGEST_WAIT = 60
 MOST_REDIRECTS = 5
 BLOCK_STATUSES = (401, 403, 429, 456)
+OUTAGE_STATUSES = range(501, 600)
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 CAPTCHA_ADDRESS = re.compile(r"captcha|verify|antibot|wappass", re.IGNORECASE)
 LOGIN_ADDRESS = re.compile(r"login|passport|signin", re.IGNORECASE)
@@ -36,23 +39,33 @@ class MissingPageError(PageError):
     pass
 
 
+@dataclass(frozen=True)
+class Manners:
+    pace: float
+    timeout: float
+    retries: int
+    max_reply_mb: float
+
+
 class Client:
-    """Raises SourceError for every failure. `secrets` are kept out of those errors."""
+    """Raises SourceError for every failure. `secrets` are kept out of those errors and of `replies`."""
 
     def __init__(
         self,
-        site: str,
-        settings: CollectSettings,
+        base_url: str,
+        manners: Manners,
         headers: Mapping[str, str] | None = None,
         secrets: Sequence[str] = (),
+        replies: list[bytes] | None = None,
     ) -> None:
-        self._base = settings.url(site)
+        self._base = base_url
+        self._replies = replies
         self._host = urlsplit(self._base).netloc
         self._headers = headers or {}
         self._secrets = secrets
-        self._transport = Transport(settings.pace, settings.timeout, settings.max_reply_mb)
+        self._transport = Transport(manners.pace, manners.timeout, manners.max_reply_mb)
         self._retry = Retry(
-            settings.retries, backoff_factor=settings.pace, status_forcelist=(500, 502, 503, 504)
+            manners.retries, backoff_factor=manners.pace, status_forcelist=(500, 502, 503, 504)
         )
         self._has_answered = False
         # Not a cached_property, whose lock in Python 3.11 would make every site wait for a silent one.
@@ -61,10 +74,18 @@ class Client:
     def close(self) -> None:
         self._transport.close()
 
-    def read(self, path: str, parse: Callable[[str], T], query: Mapping[str, object] | None = None) -> T:
+    def read(
+        self,
+        path: str,
+        parse: Callable[[str], T],
+        query: Mapping[str, object] | None = None,
+        payload: object = None,
+    ) -> T:
         """Fetch a page and parse it. `parse` raises ValueError if the page is not what it should be."""
         url = self._base + path + (f"?{urlencode(query)}" if query else "")
-        reply = self._follow(url, self._fetch_page)
+        reply = self._follow(url, partial(self._fetch_page, payload=payload))
+        if self._replies is not None:
+            self._replies.append(self._body_to_keep(reply))
         self._check_status(reply)
         text = decode(reply.body)
         if not text.strip():
@@ -83,7 +104,9 @@ class Client:
 
     def _read_robots(self) -> Protego:
         reply = self._follow(urljoin(self._base, "/robots.txt"), lambda url: self._fetch(url, {}))
-        if reply.status == 429 or reply.status >= 500:
+        if reply.status >= 500:
+            raise self._error(reply, f"failed with HTTP {reply.status}. Try again later.")
+        if reply.status == 429:
             self._check_status(reply)
         rules = Protego.parse(decode(reply.body) if reply.status == 200 else "")
         delay = rules.crawl_delay(AGENT) or 0
@@ -92,12 +115,12 @@ class Client:
         self._transport.pace = max(self._transport.pace, delay)
         return rules
 
-    def _fetch_page(self, url: str) -> Reply:
+    def _fetch_page(self, url: str, payload: object) -> Reply:
         self._robots = self._robots or self._read_robots()
         if not self._robots.can_fetch(url, AGENT):
             advice = "Save the page from your browser and give it to `fangjia import`."
             raise SourceError(f"The robots.txt of {self._host} forbids {urlsplit(url).path}. {advice}", url)
-        return self._fetch(url, self._headers)
+        return self._fetch(url, self._headers, payload)
 
     def _follow(self, url: str, fetch: Callable[[str], Reply]) -> Reply:
         """Follow redirects within the site, but none to a captcha or login, and none with secrets."""
@@ -109,12 +132,12 @@ class Client:
                 break
         return reply
 
-    def _fetch(self, url: str, headers: Mapping[str, str]) -> Reply:
+    def _fetch(self, url: str, headers: Mapping[str, str], payload: object = None) -> Reply:
         """Retries run here, not in the adapter, so that they keep the pace and cover the body too."""
         retry = self._retry
         while True:
             try:
-                reply = self._transport.fetch(url, headers)
+                reply = self._transport.fetch(url, headers, payload)
             except PassingFault as fault:
                 # With no network, waiting once is enough to know.
                 if not retry.total or (isinstance(fault, Silence) and not self._has_answered):
@@ -147,15 +170,16 @@ class Client:
         if reply.status == 404:
             raise self._error(reply, f"has no page {urlsplit(reply.url).path} (HTTP 404).", MissingPageError)
         if reply.status != 200:
-            raise self._error(reply, f"failed with HTTP {reply.status}. Try again later.")
+            kind = SourceError if reply.status in OUTAGE_STATUSES else PageError
+            raise self._error(reply, f"failed with HTTP {reply.status}. Try again later.", kind)
 
     def _error(self, reply: Reply, problem: str, kind: type[SourceError] = SourceError) -> SourceError:
-        message, body = f"{self._host} {problem}", reply.body
-        for secret in self._secrets:
-            for form in (secret, quote(secret, safe=""), quote(secret), secret.replace("/", r"\/")):
-                message = message.replace(form, "[secret]")
-                body = body.replace(form.encode(), b"[secret]")
-        return kind(message, reply.url, body)
+        message = without_secrets(f"{self._host} {problem}", self._secrets)
+        return kind(message, reply.url, self._body_to_keep(reply))
+
+    def _body_to_keep(self, reply: Reply) -> bytes:
+        # Latin-1 gives back every byte as it was.
+        return without_secrets(reply.body.decode("latin-1"), self._secrets).encode("latin-1")
 
 
 def _target(reply: Reply) -> str:

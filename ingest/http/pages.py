@@ -18,7 +18,8 @@ class WrongReplyError(ValueError):
 
 
 def decode(body: bytes) -> str:
-    return UnicodeDammit(body, user_encodings=["utf-8", "gb18030"]).unicode_markup or ""
+    text = UnicodeDammit(body, user_encodings=["utf-8", "gb18030"]).unicode_markup if body else ""
+    return text or ""
 
 
 def cause_of(error: Exception) -> str:

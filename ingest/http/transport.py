@@ -1,4 +1,4 @@
-"""One GET, bounded in pace, time and size."""
+"""One request, bounded in pace, time and size."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
+from requests.utils import get_environ_proxies, select_proxy
 
 from ingest.errors import SourceError
 
@@ -40,7 +41,8 @@ class Reply:
 class Transport(requests.Session):
     def __init__(self, pace: float, timeout: float, max_reply_mb: float) -> None:
         super().__init__()
-        self.headers["User-Agent"] = f"{AGENT}/{version('fangjia')} (house price research)"
+        # The customary form for a robot that names itself.
+        self.headers["User-Agent"] = f"Mozilla/5.0 (compatible; {AGENT}/{version('fangjia')})"
         self.pace = pace
         self.timeout = timeout
         self.max_reply_mb = max_reply_mb
@@ -48,17 +50,26 @@ class Transport(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Leave redirects to the caller: requests would read their bodies with no cap."""
 
-    def fetch(self, url: str, headers: Mapping[str, str]) -> Reply:
+    def fetch(self, url: str, headers: Mapping[str, str], payload: object = None) -> Reply:
+        """A GET, or with a payload a POST of JSON, through the proxy that the environment or system names."""
         self._wait_for_turn(urlsplit(url).netloc)
         try:
-            with self._open(url, headers) as response:
+            with self._open(url, headers, payload) as response:
                 return Reply(url, response.status_code, response.headers, self._read(response))
         except (TimeoutError, requests.Timeout, urllib3.exceptions.TimeoutError):
-            raise Silence(f"timed out after {self.timeout:g} s of silence") from None
+            raise Silence(f"timed out after {self.timeout:g} s of silence{_by_proxy(url)}") from None
         except requests.exceptions.SSLError:
             raise PassingFault("could not be reached securely (TLS failed)") from None
+        except ValueError:
+            proxy = _by_proxy(url)
+            advice = (
+                "Write its address as http://HOST:PORT or socks5://HOST:PORT."
+                if proxy
+                else "It named a bad address."
+            )
+            raise SourceError(f"{urlsplit(url).netloc} cannot be called{proxy}. {advice}") from None
         except requests.RequestException:
-            raise PassingFault("could not be reached") from None
+            raise PassingFault(f"could not be reached{_by_proxy(url)}") from None
         except urllib3.exceptions.HTTPError:
             raise PassingFault("sent a reply that was cut off or damaged") from None
 
@@ -68,13 +79,19 @@ class Transport(requests.Session):
             turn = _last_turn[host] = max(now, _last_turn.get(host, now - self.pace) + self.pace)
         time.sleep(turn - now)
 
-    def _open(self, url: str, headers: Mapping[str, str]) -> requests.Response:
+    def _open(self, url: str, headers: Mapping[str, str], payload: object) -> requests.Response:
         """Wait on a thread, because a socket timeout bounds neither DNS nor headers that drip."""
         opened: Future[requests.Response] = Future()
 
+        method = "GET" if payload is None else "POST"
+
         def send() -> None:
             try:
-                opened.set_result(self.get(url, headers=headers, timeout=self.timeout, stream=True))
+                opened.set_result(
+                    self.request(
+                        method, url, headers=headers, json=payload, timeout=self.timeout, stream=True
+                    )
+                )
             except Exception as error:
                 opened.set_exception(error)
 
@@ -95,3 +112,9 @@ class Transport(requests.Session):
             if time.monotonic() > deadline:
                 raise PassingFault(f"timed out: its reply was not complete after {allowed:g} s")
         return bytes(body)
+
+
+def _by_proxy(url: str) -> str:
+    """Names the proxy in use, without its login."""
+    proxy = select_proxy(url, get_environ_proxies(url))
+    return f" through the proxy {proxy.rpartition('@')[2]}" if proxy else ""

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,12 +12,16 @@ from pydantic import BaseModel, Field
 from ingest.batch import Batch
 from ingest.collection.job import Job
 from ingest.collection.listings import Place, Prices, must_give_prices, not_covered, stalest_first
-from ingest.http.client import Client, MissingPageError
+from ingest.collection.saved import Saved
+from ingest.http.client import MissingPageError
 from ingest.http.pages import WrongReplyError, month_in, price_in, title_of
 from ingest.regions.names import city_name, pinyin
 
 STATE = re.compile(r"window\.__INITIAL_STATE__\s*=\s*")
-LISTS = {"resale": "/data/index/esfHouse.html", "new": "/data/index/newHouse.html"}
+ADDRESSES = re.compile(r"/data/index/(?:esfHouse|newHouse|city/\w+)\.html")
+# The market of each list, by its name in the address and in its own data.
+LISTS = {"esfHouse": "resale", "newHouse": "new"}
+TITLE_WORDS = {"二手": "resale", "新[建房]": "new"}
 UNIT = "元/平方米"
 
 
@@ -29,6 +33,7 @@ class _Entry(BaseModel):
 
 
 class _Data(BaseModel):
+    type: str | None = None
     cities: list[_Entry] | None = Field(alias="cityIndexInfo", default=None)
     city: str | None = Field(alias="cityName", default=None)
     resale: list[_Entry] | None = Field(alias="esfHouseChartData", default=None)
@@ -41,10 +46,10 @@ class _State(BaseModel):
 
 @must_give_prices
 def collect(job: Job) -> Iterator[Batch]:
-    with closing(Client("cih", job.settings)) as client:
+    with job.visit("cih") as client:
         covered = set()
-        for market, path in LISTS.items():
-            for place, prices in client.read(path, partial(_read_list, market)).items():
+        for name, market in LISTS.items():
+            for place, prices in client.read(f"/data/index/{name}.html", partial(_read_list, market)).items():
                 if place.city in job.cities:
                     covered.add(place.city)
                     yield place.batch(prices)
@@ -57,21 +62,24 @@ def collect(job: Job) -> Iterator[Batch]:
                 yield replace(batch, bookmarks=(job.stamp(place.key),))
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
-    if not STATE.search(text) or not re.search("cityIndexInfo|HouseChartData", text):
+def read_saved(saved: Saved) -> list[Batch] | None:
+    if not STATE.search(saved.text) or not re.search("cityIndexInfo|HouseChartData", saved.text):
         return None
-    if (data := _data(text)).resale or data.new:
-        return [_read_city(city and city_name(city), text)]
-    named = [
-        market
-        for market, word in (("resale", "二手"), ("new", "新[建房]"))
-        if re.search(word, title_of(text))
-    ]
-    if len(named) != 1 or "租" in title_of(text):
-        raise ValueError(
-            "its title does not show it to be of new or of second-hand homes; save a city's page"
-        )
-    return [place.batch(prices) for place, prices in _read_list(named[0], text).items()]
+    if (data := _data(saved.text)).resale or data.new:
+        return [_read_city(saved.city and city_name(saved.city), saved.text)]
+    market = _market_of(data, title_of(saved.text)) or saved.market
+    if not market:
+        raise ValueError("it does not say whether its homes are new or resale; say so with --market")
+    return [place.batch(prices) for place, prices in _read_list(market, saved.text).items()]
+
+
+def _market_of(data: _Data, title: str) -> str | None:
+    if data.type in LISTS:
+        return LISTS[data.type]
+    if data.type or "租" in title:
+        raise ValueError("its type or title is not that of a list of homes for sale")
+    titled = [market for words, market in TITLE_WORDS.items() if re.search(words, title)]
+    return titled[0] if len(titled) == 1 else None
 
 
 def _data(html: str) -> _Data:
@@ -81,7 +89,10 @@ def _data(html: str) -> _Data:
 
 
 def _read_list(market: str, html: str) -> dict[Place, Prices]:
-    entries = _data(html).cities
+    data = _data(html)
+    if data.type and LISTS.get(data.type) != market:
+        raise WrongReplyError(f"it is not the list of {market} prices")
+    entries = data.cities
     if not entries or not all(entry.city for entry in entries):
         raise WrongReplyError("it lists no cities")
     return {Place("cih", city_name(entry.city)): _prices(market, [entry]) for entry in entries}

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
 from ingest.batch import Batch
 from ingest.collection.job import Job
 from ingest.collection.listings import Place, must_give_prices, not_covered, stalest_first
-from ingest.http.client import Client
+from ingest.collection.saved import Recorded, Saved, UnnamedPlaceError
 from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of, title_of
+from ingest.regions.cities import city_table, site_codes
 from ingest.regions.names import city_name, district_name, split_region
 
+ADDRESSES = re.compile(r"/(?:chartsdatanew|distrank2|citySel|(?:city|urban)/\w+|report/\w+/[\d-]+)\.html")
+CITY_LINK = r"/city/(\w+)\.html"
 WHOLE_CITY = "allsq1"
 QUERY = {
     "proptype": 11, "flag": 1, "type": "forsale", "based": "price", "dtype": "line", "sinceyear": 1,
@@ -56,7 +60,7 @@ class _Ranking(BaseModel):
 
 @must_give_prices
 def collect(job: Job) -> Iterator[Batch]:
-    with closing(Client("creprice", job.settings)) as client:
+    with job.visit("creprice") as client:
         codes = client.read("/rank/citySel.html", _read_codes)
         yield from (not_covered("creprice", city) for city in job.cities if city not in codes)
         cities = [Place("creprice", city, code=codes[city]) for city in job.cities if city in codes]
@@ -80,19 +84,42 @@ def collect(job: Job) -> Iterator[Batch]:
         yield from read_charts(districts)
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
-    if '"chartsName"' in text and '"isAllow"' in text:
-        return [_read_saved_chart(text, city)]
-    if '"distName"' in text and '"unitPrice"' in text:
-        ranking = _Ranking.model_validate_json(text)
+def match_up(replies: list[Recorded]) -> Iterator[Recorded]:
+    """A chart names its place only by codes, which the links of the site's pages explain."""
+    pages = [reply for reply in replies if re.search(r"citySel|/city/|/urban/", reply.path)]
+    cities = {code: city for city, code in site_codes("creprice").items()}
+    for page in pages:
+        with suppress(ValueError):
+            cities |= {code: city for city, code in _read_codes(page.text).items() if city in city_table()}
+    places = {f"{code}/{WHOLE_CITY}": Place("creprice", city) for code, city in cities.items()}
+    for page in pages:
+        with suppress(ValueError, KeyError):
+            code = PurePosixPath(page.path).stem
+            districts = _read_districts(Place("creprice", cities[code], code=code), page.text)
+            places |= {f"{code}/{district.code}": district for district in districts}
+    for reply in replies:
+        # Only the request tells shops from homes and, in a ranking, rents from prices.
+        fixed = ("proptype", "timeType") if "chartsdatanew" in reply.path else ("proptype", "flag", "type")
+        if reply in pages or any(reply.query.get(key) not in (None, str(QUERY[key])) for key in fixed):
+            continue
+        code = f"{reply.query.get('city')}/{reply.query.get('district')}"
+        place = places.get(code)
+        yield replace(reply, city=place.city, district=place.district) if place else replace(reply, code=code)
+
+
+def read_saved(saved: Saved) -> list[Batch] | None:
+    if '"chartsName"' in saved.text and '"isAllow"' in saved.text:
+        return [_read_saved_chart(saved)]
+    if '"distName"' in saved.text and '"unitPrice"' in saved.text:
+        ranking = _Ranking.model_validate_json(saved.text)
         rows = {Place("creprice", city_name(row.city), district_name(row.name)): row for row in ranking.rows}
         points = {
             place: _Point(month=ranking.month, data=row.price, count=row.count) for place, row in rows.items()
         }
         return [_batch(place, "resale", [point]) for place, point in points.items()]
-    if "房地产数据报告" in text and "房价为" in text:
-        return [_read_report(text)]
-    if re.search("citySel|creprice|中国房价行情", text) and text.lstrip().startswith("<"):
+    if "房地产数据报告" in saved.text and "房价为" in saved.text:
+        return [_read_report(saved.text)]
+    if re.search("citySel|creprice|中国房价行情", saved.text) and saved.text.lstrip().startswith("<"):
         raise ValueError(
             "this page holds no series; save a monthly report, or the reply of chartsdatanew.html"
         )
@@ -100,7 +127,7 @@ def read_saved(text: str, city: str | None) -> list[Batch] | None:
 
 
 def _read_codes(html: str) -> dict[str, str]:
-    codes = {city_name(name): code for name, code in links(soup_of(html), r"/city/(\w+)\.html")}
+    codes = {city_name(name): code for name, code in links(soup_of(html), CITY_LINK)}
     if not codes:
         raise ValueError("it lists no cities")
     return codes
@@ -133,13 +160,16 @@ def _read_chart(place: Place, text: str) -> Batch:
     return _batch(place, MARKETS[str(offered.flag)], offered.rows)
 
 
-def _read_saved_chart(text: str, city: str | None) -> Batch:
+def _read_saved_chart(saved: Saved) -> Batch:
+    text, city = saved.text, saved.city
     if '"price_bar"' in text:
         raise ValueError("it is a histogram of one month; save the reply for the line chart")
     if not city:
-        raise ValueError("it does not name its place; name that with --city, as 泉州 or 泉州/丰泽")
+        raise UnnamedPlaceError("it does not name its place; name that with --city, as 泉州 or 泉州/丰泽")
     name, district = split_region(city) or (city_name(city), "")
-    batch = _read_chart(Place("creprice", name, district_name(district)), text)
+    if isinstance(saved, Recorded) and saved.code and bool(district) == saved.code.endswith(WHOLE_CITY):
+        raise ValueError("--city must name a city's chart as 泉州, and a district's as 泉州/丰泽")
+    batch = _read_chart(Place("creprice", name, saved.district or district_name(district)), text)
     # Whenever the reply was saved, its last month was still running.
     running = max(map(month_in, re.findall(r'"month":\s*"([^"]*)"', text)), default="")
     return replace(batch, prices=batch.prices.assign(provisional=batch.prices["month"] == running))

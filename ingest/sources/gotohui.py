@@ -2,32 +2,37 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 
 from bs4 import BeautifulSoup
 
 from ingest.batch import Batch
-from ingest.collection.job import Job
+from ingest.collection.history import past_years
+from ingest.collection.job import Job, note_on
 from ingest.collection.listings import (
     Place,
     Prices,
     must_give_prices,
     not_covered,
-    past_years,
     require_year,
     saved_place,
     stalest_first,
 )
+from ingest.collection.saved import Recorded, Saved
 from ingest.http.client import Client, MissingPageError
 from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_of, text_of
 from ingest.regions.cities import site_codes
 from ingest.regions.names import city_name
 
+ADDRESSES = re.compile(r"/(?:fjdata-\d+|years/\d+/\d{4})/?\?")
 PROVINCE_IDS = (2, *range(7, 33))
+OWN_PAGE = re.compile(r"gotohui|聚汇数据|fjdata-\d")
 PLACE_LINK = r"fjdata-(\d+)"
 # The site has shown new-home "prices" of a few hundred yuan.
 LOWEST_PRICE = 1000
+TOO_LOW = "Left out figures that are too low to be prices"
 PRICE_HEADERS = {
     "resale": re.compile(r"二手房(均价|单价|价格)?([(（]?元/.*)?"),
     "new": re.compile(r"新房(均价|单价|价格)?([(（]?元/.*)?"),
@@ -36,31 +41,65 @@ PRICE_HEADERS = {
 
 @must_give_prices
 def collect(job: Job) -> Iterator[Batch]:
-    with closing(Client("gotohui", job.settings)) as client:
+    with job.visit("gotohui") as client:
         ids = _city_ids(job, client)
         yield from (not_covered("gotohui", city) for city in job.cities if not ids.get(city))
         cities = [Place("gotohui", city, code=ids[city]) for city in job.cities if ids.get(city)]
         districts: list[Place] = []
-        for city in stalest_first(job, cities):
-            with job.past_bad_page():
-                batch, found = client.read(f"/fjdata-{city.code}", partial(_read_overview, job, city))
-                districts += found if job.settings.districts else []
-                yield batch
-        for district in stalest_first(job, districts):
-            with job.past_bad_page(), suppress(MissingPageError):
-                yield client.read(f"/fjdata-{district.code}", partial(_read_overview, job, district))[0]
+        recent: dict[Place, Batch] = {}
 
-        def read_year(place: Place, year: int) -> Batch:
-            return client.read(f"/years/{place.code}/{year}/", partial(_read_year, place, year))
+        def read_overviews(places: list[Place]) -> Iterator[Batch]:
+            for place in stalest_first(job, places):
+                with job.past_bad_page(), suppress(MissingPageError) if place.district else nullcontext():
+                    prices, found = client.read(f"/fjdata-{place.code}", partial(_read_overview, place))
+                    if job.settings.districts and not place.district:
+                        districts.extend(found)
+                        job.remark("Found no districts on the page of", *([] if found else [place.city]))
+                    recent[place] = batch(place, prices, job.stamp(place.key, place.code))
+                    yield recent[place]
 
-        yield from past_years(job, cities + districts, job.today.year - 1, read_year)
+        def read_year(place: Place, year: int, has_figures: bool) -> Batch:
+            parse = partial(_read_year, place, year, has_figures)
+            return batch(place, client.read(f"/years/{place.code}/{year}/", parse))
+
+        def batch(place: Place, prices: Prices, *bookmarks: str) -> Batch:
+            plausible, too_low = _plausible(place, prices)
+            job.remark(TOO_LOW, *too_low)
+            return place.batch(plausible, *bookmarks)
+
+        yield from read_overviews(cities)
+        yield from read_overviews(districts)
+        yield from past_years(job, recent, job.today.year - 1, read_year, is_lenient=True)
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
-    if not re.search(r"gotohui|聚汇数据|fjdata-\d", text):
+def match_up(replies: list[Recorded]) -> Iterator[Recorded]:
+    """A district's page may not name its city, whose own page lists it."""
+    places = {code: Place("gotohui", city) for city, code in site_codes("gotohui").items()}
+    replies = [
+        replace(reply, code=re.findall(r"(?:fjdata-|years/)(\d+)", reply.path)[0]) for reply in replies
+    ]
+    for reply in replies:
+        with suppress(ValueError):
+            page = soup_of(reply.text)
+            place = places.get(reply.code) or saved_place("gotohui", _heading(page), None)
+            if not place.district:
+                places |= {each.code: each for each in _districts(replace(place, code=reply.code), page)}
+    for reply in replies:
+        known = places.get(reply.code)
+        yield replace(reply, city=known.city, district=known.district) if known else reply
+
+
+def read_saved(saved: Saved) -> list[Batch] | None:
+    if not OWN_PAGE.search(saved.text):
         return None
-    page = soup_of(text)
-    return [_batch(saved_place("gotohui", _heading(page), city), _prices(page, None))]
+    page = soup_of(saved.text)
+    if saved.city and saved.district:
+        place = Place("gotohui", saved.city, saved.district)
+        place.require_in(_heading(page))
+    else:
+        place = saved_place("gotohui", _heading(page), saved.city)
+    plausible, too_low = _plausible(place, _prices(page, None))
+    return [place.batch(plausible, notes=(note_on(TOO_LOW, too_low),) if too_low else ())]
 
 
 def _city_ids(job: Job, client: Client) -> dict[str, str]:
@@ -84,30 +123,39 @@ def _read_province(html: str) -> dict[str, str]:
     return ids
 
 
-def _read_overview(job: Job, place: Place, html: str) -> tuple[Batch, list[Place]]:
+def _read_overview(place: Place, html: str) -> tuple[Prices, list[Place]]:
     page = soup_of(html)
-    prices = _prices(page, None)
+    prices = _prices(page, None, may_lack_table=bool(place.district and OWN_PAGE.search(html)))
     place.require_in(_heading(page))
     if not place.district and not any(prices.values()):
         raise WrongReplyError(f"it has no prices for {place.name}")
-    rankings = [table for table in page.find_all("table") if "区域" in text_of(table.find("tr"))]
-    codes = (link for table in rankings for link in links(table, PLACE_LINK))
-    return _batch(place, prices, job.stamp(place.key, place.code)), place.districts(codes)
+    return prices, _districts(place, page)
 
 
-def _read_year(place: Place, year: int, html: str) -> Batch:
+def _districts(city: Place, page: BeautifulSoup) -> list[Place]:
+    """The ranking is a table headed 区域, or else the one whose links are `housing-name`s."""
+    headed = [table for table in page.find_all("table") if "区域" in text_of(table.find("tr"))]
+    rankings = headed or [link.parent for link in page.select("a.housing-name") if link.parent]
+    return city.districts(link for ranking in rankings for link in links(ranking, PLACE_LINK))
+
+
+def _read_year(place: Place, year: int, has_figures: bool, html: str) -> Prices:
+    """For a year before a place's figures, the site may send any page of its own."""
     page = soup_of(html)
-    prices = _prices(page, year)
+    may_be_empty = not has_figures and bool(OWN_PAGE.search(html))
+    prices = _prices(page, year, may_lack_table=may_be_empty)
+    if may_be_empty and not any(month.startswith(str(year)) for _, month in prices):
+        return {}
     place.require_in(_heading(page))
     require_year(prices, year)
-    return _batch(place, prices)
+    return prices
 
 
 def _heading(page: BeautifulSoup) -> str:
     return f"{text_of(page.h1)} {text_of(page.title)}".strip()
 
 
-def _prices(page: BeautifulSoup, asked_year: int | None) -> Prices:
+def _prices(page: BeautifulSoup, asked_year: int | None, may_lack_table: bool = False) -> Prices:
     """The table of months, whose columns vary. Old year pages name the year only in their heading."""
     named = re.findall(r"20\d\d", _heading(page))
     year = named[0] if named and str(asked_year) not in named else asked_year
@@ -130,15 +178,13 @@ def _prices(page: BeautifulSoup, asked_year: int | None) -> Prices:
             month = month_in(f"{year}年{row[when]}" if len(row[when]) <= len("12月") else row[when])
             prices |= {(market, month): price_in(row[at]) for market, at in columns.items()}
         return prices
-    if "暂无数据" in page.get_text():
+    if may_lack_table or "暂无数据" in page.get_text():
         return {}
     raise ValueError("it has no table of monthly prices")
 
 
-def _batch(place: Place, prices: Prices, *bookmarks: str) -> Batch:
-    low = [key for key, price in prices.items() if price and price < LOWEST_PRICE]
-    notes = tuple(
-        f"Left out {prices[key]:g} yuan/m² for {place.name} {' '.join(key)}: too low to be a price."
-        for key in low
-    )
-    return place.batch(prices | dict.fromkeys(low), *bookmarks, notes=notes)
+def _plausible(place: Place, prices: Prices) -> tuple[Prices, list[str]]:
+    """The prices, and a description of each figure that is too low to be one."""
+    low = {key: price for key, price in prices.items() if price and price < LOWEST_PRICE}
+    described = [f"{price:g} yuan/m² for {place.name} {' '.join(key)}" for key, price in low.items()]
+    return prices | dict.fromkeys(low), described

@@ -66,7 +66,7 @@ def test_the_table_gives_each_city_its_province_tier_and_codes():
     assert all(province_name(city.province) == city.province for city in table.values())
     provinces = [table[name].province for name in ("北京", "吉林", "厦门", "衡水", "石河子")]
     assert provinces == ["北京", "吉林省", "福建", "河北", "新疆"]
-    assert table["合肥"].site_codes == {"baidu": "189", "gotohui": "91", "anjuke": "hf"}
+    assert table["合肥"].site_codes == {"baidu": "189", "gotohui": "91", "anjuke": "hf", "creprice": "hf"}
 
 
 @pytest.mark.parametrize(

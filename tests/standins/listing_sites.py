@@ -43,9 +43,8 @@ def gotohui(site, path, query):
     body += _old_gotohui(prices, year) if site.old_layouts else _new_gotohui(prices)
     if not year and not district:
         parts = [(id_, part) for id_, (of, part) in places.items() if of == city and part] + [(999, "市区")]
-        body += table(
-            [["区域", "均价"], *([f"<a href='/fjdata-{id_}'>{part}</a>", 1] for id_, part in parts)]
-        )
+        link, header = ("", [["区域", "均价"]]) if site.old_layouts else ("class='housing-name'", [])
+        body += table([*header, *([f"<a href='/fjdata-{id_}' {link}>{part}</a>", 1] for id_, part in parts)])
     heading = f"{year + '年' if year else ''}{city}{district}房价走势"
     return page(f"{heading} - 聚汇数据", f"<h1>{heading}</h1>{body}")
 
@@ -164,7 +163,8 @@ def cih(site, path, query):
     cities = {f"/data/index/city/{_pinyin(city)}.html": city for city in site.cities}
     if path in lists:
         market, title = lists[path]
-        data = {"cityIndexInfo": [entry(city, market, months[-1]) for city in site.cities]}
+        rows = [entry(city, market, months[-1]) for city in site.cities]
+        data = {"type": re.search(r"(\w+)\.html", path)[1], "cityIndexInfo": rows}
     elif path in cities:
         title = cities[path]
         data = {"cityName": title} | {

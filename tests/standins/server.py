@@ -8,6 +8,7 @@ with StandIn(cities=4, months=30) as site:
     site.faults["gotohui"] = "captcha"      # until removed
 """
 
+import json
 import selectors
 import socket
 import threading
@@ -18,7 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from ingest.collection.settings import CollectSettings
-from tests.standins import baidu, listing_sites, official
+from tests.standins import baidu, listing_sites, official, portal
 from tests.standins.replies import NOT_FOUND, Answer, page
 from tests.standins.world import World
 
@@ -30,6 +31,7 @@ SITES = {
     "creprice": listing_sites.creprice,
     "cih": listing_sites.cih,
     "baidu": baidu.baidu,
+    "nbs_portal": portal.portal,
 }
 FAULTS = {
     "captcha": page("访问验证", "<form>访问过于频繁，请输入验证码</form>"),
@@ -108,8 +110,14 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        stand_in, address = self.server.stand_in, urlsplit(self.path)
-        request = Request(self.server.site, address.path, dict(parse_qsl(address.query)), dict(self.headers))
+        self._answer(dict(parse_qsl(urlsplit(self.path).query)))
+
+    def do_POST(self):
+        self._answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def _answer(self, query):
+        stand_in = self.server.stand_in
+        request = Request(self.server.site, urlsplit(self.path).path, query, dict(self.headers))
         stand_in.requests.append(request)
         fault = stand_in.faults.get(request.site)
         if request.path == "/robots.txt" and fault != "down":

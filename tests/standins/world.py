@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from ingest.regions.cities import city_table
+from ingest.sources import SOURCES
 
 LARGEST = ("北京", "上海", "广州", "深圳", "天津", "重庆", "杭州", "成都", "南京", "武汉", "西安")
 SURVEYED = list(dict.fromkeys([*LARGEST, *(name for name, city in city_table().items() if city.tier)]))
@@ -38,7 +39,7 @@ class World:
         self.today = today
         self.seed = seed
         first = label(self._now - months)
-        self.first_month = dict.fromkeys(("nbs", "eastmoney", "gotohui", "anjuke", "creprice", "cih"), first)
+        self.first_month = dict.fromkeys(SOURCES, first)
         self._revised = {}
 
     @property
@@ -47,7 +48,7 @@ class World:
 
     def months(self, source):
         """What a source has published by today, oldest first."""
-        if source in ("nbs", "eastmoney"):
+        if source in ("nbs", "eastmoney", "nbs_portal"):
             last = self._now - (1 if self.today.day >= RELEASE_DAY else 2)
         else:
             last = self._now - (1 if source == "cih" else 0)

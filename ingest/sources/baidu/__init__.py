@@ -5,22 +5,27 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from itertools import islice
 from urllib.parse import urlsplit
 
 import pandas as pd
 
 from ingest.batch import SIGNAL_COLUMNS, Batch
 from ingest.collection.job import Job
-from ingest.collection.settings import CollectSettings
+from ingest.collection.saved import Recorded, Saved, UnnamedPlaceError
 from ingest.errors import NotSetUpError, SourceError
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError
+from ingest.http.secrets import secrets_in
 from ingest.regions.names import city_name
+from ingest.sources.baidu.areas import AREAS
 from ingest.sources.baidu.plan import LAG_DAYS, Call, Plan, unindexed_key
 from ingest.sources.baidu.reply import (
     BAD_REQUEST,
+    BY_BROWSING,
     NO_DATA,
     REFUSALS,
     Envelope,
@@ -31,14 +36,14 @@ from ingest.sources.baidu.reply import (
 )
 
 SECRETS = {"Cookie": "FANGJIA_BAIDU_COOKIE", "Cipher-Text": "FANGJIA_BAIDU_CIPHER_TEXT"}
-SHORTEST_SECRET = 8
+ADDRESSES = re.compile(r"/api/SearchApi/index\?|/ptbk\?")
 SLOWER_PACE = 3
 # One call for the series and one for its key.
 CALLS_A_SERIES = 2
 
 
 def collect(job: Job) -> Iterator[Batch]:
-    with closing(_client(job.settings)) as client:
+    with _visit(job) as client:
         plan, budget = Plan(job), job.settings.baidu_budget
         while (call := plan.next_call()) and budget >= CALLS_A_SERIES:
             answer = client.read("/api/SearchApi/index", partial(_read_series, call), _query(call))
@@ -63,41 +68,59 @@ def collect(job: Job) -> Iterator[Batch]:
             yield Batch("baidu", "site", LAG_DAYS, notes=(note,))
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
+def sample(job: Job) -> Iterator[Batch]:
+    """One series: a keyword that Baidu lacks would fail a call for several."""
+    keywords = [keyword for group in job.settings.baidu_keywords.values() for keyword in group]
+    job.settings = job.settings.model_copy(update={"baidu_keywords": {"": keywords[:1]}})
+    return islice(collect(job), 1)
+
+
+def match_up(replies: list[Recorded]) -> Iterator[Recorded]:
+    """Give each series its key and area. Daily ones come last, so that they count over weekly ones."""
+    keys = {reply.query.get("uniqid"): reply.text for reply in replies if reply.path.endswith("/ptbk")}
+    series = (reply for reply in replies if not reply.path.endswith("/ptbk"))
+    for reply in sorted(series, key=lambda reply: '"week"' not in reply.text):
+        uniqid = re.search(r'"uniqid"\s*:\s*"(\w+)"', reply.text)
+        key = keys.get(uniqid[1], "") if uniqid else ""
+        code = reply.query.get("area", "")
+        yield replace(reply, text=f"{reply.text}\n{key}", city=AREAS.get(code), code=code)
+
+
+def read_saved(saved: Saved) -> list[Batch] | None:
     """A series reply, followed in the same file by the reply that holds its key."""
-    if refused := re.match(r'[\s\[]*\{\s*"status":\s*(100\d\d)\b', text):
+    if refused := re.match(r'[\s\[]*\{\s*"status":\s*(100\d\d)\b', saved.text):
         raise ValueError(f"it is a refusal. {refusal(int(refused[1]))}")
-    if text.lstrip().startswith("<") or not ('"userIndexes"' in text or '"ptbk"' in text):
+    if saved.text.lstrip().startswith("<") or not ('"userIndexes"' in saved.text or '"ptbk"' in saved.text):
         return None
-    if '"userIndexes"' not in text:
+    if '"userIndexes"' not in saved.text:
         raise ValueError("it has no keywords and dates; save the whole reply of /api/SearchApi/index")
-    first, end = json.JSONDecoder().raw_decode(text := text.strip())
+    first, end = json.JSONDecoder().raw_decode(text := saved.text.strip())
     indexes = Indexes.model_validate(Envelope.model_validate(first).data)
     if not (rest := text[end:].strip()):
-        raise ValueError("it lacks its key; paste the reply of /Interface/ptbk below it in the same file")
+        raise ValueError("it lacks its key: the reply of /Interface/ptbk must follow it in the same file")
     searches = decode_indexes(indexes, str(Envelope.model_validate_json(rest).data))
-    if not city:
-        raise ValueError("it does not name its area; name that with --city, which may be 全国")
+    if not saved.city:
+        raise UnnamedPlaceError("it does not name its area; name that with --city, which may be 全国")
     months = {each.keyword: each.by_month() for each in searches}
-    return [Batch("baidu", "site", LAG_DAYS, signals=_frame(city_name(city), months))]
+    return [Batch("baidu", "site", LAG_DAYS, signals=_frame(city_name(saved.city), months))]
 
 
-def _client(settings: CollectSettings) -> Client:
+def _visit(job: Job) -> closing[Client]:
     headers = {header: _secret(header, variable) for header, variable in SECRETS.items()}
     if not any(headers.values()):
-        raise NotSetUpError(f"Baidu Index needs your login: set {' and '.join(SECRETS.values())}.")
+        variables = " and ".join(SECRETS.values())
+        raise NotSetUpError(f"Baidu Index needs your login. {BY_BROWSING}, or set {variables}.")
     for header, variable in SECRETS.items():
         if not re.fullmatch(r"[ -~]+", headers[header]):
             raise SourceError(f"{variable} must hold the {header} header of your browser's request, whole.")
-    url = urlsplit(settings.url("baidu"))
+    url = urlsplit(job.settings.url("baidu"))
     if url.scheme != "https" and url.hostname not in ("127.0.0.1", "::1", "localhost"):
         raise SourceError("collect.urls.baidu must start with https://, since your login is sent to it.")
-    cookies = (entry.split("=", 1)[-1].strip(' "') for entry in headers["Cookie"].split(";"))
-    secrets = [*headers.values(), *(value for value in cookies if len(value) >= SHORTEST_SECRET)]
-    # No retries: every call counts against the account.
-    careful = settings.model_copy(update={"pace": settings.pace * SLOWER_PACE, "retries": 0})
+    secrets = secrets_in(headers.values())
     headers["Referer"] = f"{url.geturl()}/v2/main/index.html"
-    return Client("baidu", careful, headers, sorted(secrets, key=len, reverse=True))
+    # No retries: every call counts against the account.
+    careful = replace(job.manners, pace=job.manners.pace * SLOWER_PACE, retries=0)
+    return job.visit("baidu", careful, headers, secrets)
 
 
 def _secret(header: str, variable: str) -> str:

@@ -16,7 +16,8 @@ CODES = {
     **{city: int(code) for city, code in site_codes("baidu").items()},
 }
 # The municipalities have a city's code too.
-AREAS = {code: name for name, code in CODES.items()} | {514: "北京", 57: "上海", 164: "天津", 11: "重庆"}
+AREAS = {"514": "北京", "57": "上海", "164": "天津", "11": "重庆"}
+AREAS |= {str(code): name for name, code in CODES.items()}
 
 
 def named_area(text: str) -> tuple[int, str]:

@@ -6,11 +6,11 @@ from datetime import date, timedelta
 from ingest.collection.job import Job
 from ingest.errors import SourceError
 from ingest.http.pages import add_months, month_of
+from ingest.sources import SOURCES
 from ingest.sources.baidu.areas import named_area
 
 FIRST_MONTH = "2011-01"
-# A day's figure appears some time on the next day.
-LAG_DAYS = 2
+LAG_DAYS = SOURCES["baidu"].lag_days
 KEYWORDS_A_CALL = 5
 # Longer spans come back weekly.
 LONGEST_SPAN = timedelta(days=365)

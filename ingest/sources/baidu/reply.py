@@ -13,13 +13,14 @@ from ingest.monthly import mean_of_days
 
 NO_DATA, NOT_LOGGED_IN, BLOCKED, BAD_REQUEST, FLAGGED = 1, 10000, 10001, 10002, 10018
 COPY_AGAIN = "copy FANGJIA_BAIDU_COOKIE and FANGJIA_BAIDU_CIPHER_TEXT from your browser again"
+BY_BROWSING = "Browse index.baidu.com, save a HAR file from the Network tab and give it to `fangjia import`"
 REFUSALS = {
     NO_DATA: "Baidu has no data for this request",
     NOT_LOGGED_IN: f"Baidu says that the login has expired. Log in at index.baidu.com and {COPY_AGAIN}",
     BLOCKED: "Baidu has blocked this account, which can last for days. Wait until index.baidu.com works in "
     "your browser again, and lower collect.baidu_budget",
     BAD_REQUEST: "Baidu refused the request, as it does when a keyword is not in its index",
-    FLAGGED: f"Baidu took the calls for automated ones. Open index.baidu.com, wait a day, and {COPY_AGAIN}",
+    FLAGGED: f"Baidu took the calls for automated ones, and may never let fangjia in. {BY_BROWSING}",
 }
 PLAIN = "0123456789,.%+-"
 DAYS_EACH = {"day": 1, "week": 7}

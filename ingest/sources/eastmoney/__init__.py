@@ -1,7 +1,7 @@
 """National indicators from Eastmoney's macro reports."""
 
+import re
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,14 +9,13 @@ import pandas as pd
 
 from ingest.batch import SIGNAL_COLUMNS, Batch
 from ingest.collection.job import Job
+from ingest.collection.saved import Saved
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, add_months, day_in
 from ingest.monthly import rate_in_force
 from ingest.regions.names import NATION
+from ingest.sources import SOURCES
 from ingest.sources.eastmoney import datacenter
-
-# The latest day of the next month on which a monthly report has come out.
-LATEST_RELEASE_DAY = 24
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Report:
     name: str
     # The indicator that each column holds.
     indicators: dict[str, str]
-    lag_days: int = LATEST_RELEASE_DAY
+    lag_days: int = SOURCES["eastmoney"].lag_days
     date_column: str = "REPORT_DATE"
     # Its rows are changes of a rate, dated by the day on which they took effect.
     is_rate: bool = False
@@ -74,6 +73,11 @@ REPORTS = (
     ),
 )
 
+# The official index is among them: `nbs` knows its replies.
+ADDRESSES = re.compile(
+    rf"/get\?.*=(?:{'|'.join(report.name for report in REPORTS)}|RPT_ECONOMY_HOUSE_PRICE)\b"
+)
+
 # Many reports call their figure BASE, and a saved reply does not name its report. Only all columns tell.
 BASE_COLUMNS = {
     "RPT_ECONOMY_INDUS_GROW": {"BASE_SAME", "BASE_ACCUMULATE"},
@@ -85,7 +89,7 @@ Figures = dict[tuple[str, str], float]
 
 
 def collect(job: Job) -> Iterator[Batch]:
-    with closing(Client("eastmoney", job.settings)) as client:
+    with job.visit("eastmoney") as client:
         for report in REPORTS:
             with job.past_bad_page():
                 bookmark = f"eastmoney/{report.name}"
@@ -96,13 +100,13 @@ def collect(job: Job) -> Iterator[Batch]:
                 yield _batch(report, figures, add_months(job.month, -1), bookmark)
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
-    if not datacenter.is_reply(text):
+def read_saved(saved: Saved) -> list[Batch] | None:
+    if not datacenter.is_reply(saved.text):
         return None
-    columns = set(datacenter.read_page(text).data[0]) - {"REPORT_DATE", "TIME"}
+    columns = set(datacenter.read_page(saved.text).data[0]) - {"REPORT_DATE", "TIME"}
     for report in REPORTS:
         if columns >= set(report.indicators) and columns == BASE_COLUMNS.get(report.name, columns):
-            figures = _read(report, text)[1]
+            figures = _read(report, saved.text)[1]
             # Nothing says when it was saved, so a rate is not carried past the last change.
             return [_batch(report, figures, max(day for _, day in figures)[:7])]
     raise ValueError("it is not one of the reports that fangjia reads, with all its columns")

@@ -1,23 +1,27 @@
 """The official 70-city index: its history from Eastmoney, new months and the check from the release pages."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
+from itertools import islice
 
 import pandas as pd
 
 from ingest.batch import INDEX, PRICE_COLUMNS, Batch
 from ingest.collection.job import Job
+from ingest.collection.saved import Saved
 from ingest.errors import SourceError
 from ingest.http.client import Client
 from ingest.http.pages import WrongReplyError, add_months, month_in, title_of
 from ingest.regions.names import city_name
+from ingest.sources import SOURCES
 from ingest.sources.eastmoney import datacenter
 from ingest.sources.nbs.release import LIST_PATH, TITLE, Figures, Release, index_in, read_list, read_release
 
-LAG_DAYS = 15
+ADDRESSES = re.compile(r"/t\d+(?:_\d+)?\.html\?")
+LAG_DAYS = SOURCES["nbs"].lag_days
 REVISABLE_MONTHS = 12
 CHECKED_RELEASES = 2
 # How far back the bureau's list of releases reaches.
@@ -34,21 +38,31 @@ Months = dict[str, Figures]
 
 
 def collect(job: Job) -> Iterator[Batch]:
+    return _by_both_routes(job, batches_each=None)
+
+
+def sample(job: Job) -> Iterator[Batch]:
+    return _by_both_routes(job, batches_each=1)
+
+
+def _by_both_routes(job: Job, batches_each: int | None) -> Iterator[Batch]:
     mirrored: Months = {}
     for site, route in (("eastmoney", _from_eastmoney), ("nbs", _from_releases)):
-        with closing(Client(site, job.settings)) as client:
+        with job.visit(site) as client:
             try:
-                yield from route(job, client, mirrored)
+                yield from islice(route(job, client, mirrored), batches_each)
             except SourceError as error:
                 job.failures.append(error)
 
 
-def read_saved(text: str, city: str | None) -> list[Batch] | None:
-    if datacenter.is_reply(text) and "COMHOUSE" in text:
-        return [Batch("nbs", "eastmoney", LAG_DAYS, _frame(_read_history(text)[1]))]
-    if "国家统计局" in title_of(text) or ("<table" in text and "70个大中城市" in text and "=100" in text):
-        return [_release_batch(read_release(text))]
-    if TITLE.search(text) and "<table" not in text and "<li" in text:
+def read_saved(saved: Saved) -> list[Batch] | None:
+    if datacenter.is_reply(saved.text) and "COMHOUSE" in saved.text:
+        return [Batch("nbs", "eastmoney", LAG_DAYS, _frame(_read_history(saved.text)[1]))]
+    if "国家统计局" in title_of(saved.text) or (
+        "<table" in saved.text and "70个大中城市" in saved.text and "=100" in saved.text
+    ):
+        return [_release_batch(read_release(saved.text))]
+    if TITLE.search(saved.text) and "<table" not in saved.text and "<li" in saved.text:
         raise ValueError("it lists releases; open the one that you want and save that")
     return None
 

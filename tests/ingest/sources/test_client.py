@@ -1,14 +1,14 @@
 import gzip
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import repeat
 
 import pytest
 
+from ingest.collection.job import Job
 from ingest.errors import SourceError
-from ingest.http.client import Client
 from tests.standins.replies import Answer
 
 
@@ -17,7 +17,7 @@ def get(site, *answers, path="/page", **settings):
     if answers:
         queue = iter(answers)
         site.faults["cih"] = lambda *_: next(queue)
-    with closing(Client("cih", site.settings(**settings))) as client:
+    with Job(site.settings(**settings), site.today).visit("cih") as client:
         return client.read(path, str)
 
 
@@ -31,7 +31,7 @@ def pauses(monkeypatch):
 
 def test_it_says_who_it_is(site):
     assert get(site, Answer("房价")) == "房价"
-    assert site.requests[-1].headers["User-Agent"].startswith("fangjia/")
+    assert re.fullmatch(r"Mozilla/5\.0 \(compatible; fangjia/\S+\)", site.requests[-1].headers["User-Agent"])
 
 
 def test_passing_faults_are_retried_with_growing_pauses(site, pauses):

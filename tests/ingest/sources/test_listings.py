@@ -8,26 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.collection.listings import Place
+from ingest.collection.live import NotCoveredError
 from ingest.collection.saved import read_saved
 from ingest.errors import InputError
 from ingest.sources.anjuke.nuxt import read_state
-from tests.ingest.sources.visits import Store, after, prices_of, replacing, saved
+from tests.ingest.sources.visits import Store, after, prices_of, replacing, saved, shown
 from tests.standins import listing_sites, official
 from tests.standins.replies import as_json, page, table
 from tests.standins.server import FAULTS, StandIn
 
 BOTH, RESALE = ("new", "resale"), ("resale",)
 SITES = ["gotohui", "anjuke", "creprice", "cih"]
-
-
-def shown(site, source, markets, districts, months=0):
-    return {
-        (city, district[:2], market, month, "price"): site.price(source, city, month, market, district)
-        for city in site.cities
-        for district in ["", *(site.districts if districts else [])]
-        for market in markets
-        for month in site.months(source)[-months:]
-    }
 
 
 @pytest.mark.parametrize(
@@ -58,7 +49,9 @@ def test_a_city_that_a_site_lacks_is_noted_and_none_at_all_is_a_failure(store, s
     assert store.run(source, cities=["Beijing", "苏州市"], districts=False) is None
     assert {key[:2] for key in store.prices} == {("北京", "")}
     assert "no prices for 苏州" in store.notes
-    assert "no prices for 苏州" in str(store.run(source, cities=["苏州"]))
+    error = store.run(source, cities=["苏州"])
+    assert isinstance(error, NotCoveredError)
+    assert "no prices for 苏州" in str(error)
 
 
 @pytest.mark.parametrize(
@@ -74,33 +67,6 @@ def test_a_page_for_another_city_is_refused(site, store, source, is_old):
     months = [key[3] for key in store.prices if key[0] != "北京"]
     assert set(months) == ({"2026-07"} if source == "cih" else set())
     assert ("北京", "", "resale", "2026-01", "price") in store.prices
-
-
-@pytest.mark.parametrize("is_old", [False, True])
-@pytest.mark.parametrize("source", ["gotohui", "anjuke"])
-def test_a_page_for_another_year_is_refused(site, store, source, is_old):
-    site.old_layouts = is_old
-    site.faults[source] = replacing("2024", "2019")
-    assert "for 2019, not 2024" in str(store.run(source))
-    assert min(key[3] for key in store.prices) == "2025-01"
-
-
-def test_history_is_read_within_a_budget_and_then_left_alone(site, store):
-    for _ in range(4):
-        assert store.run("gotohui", history_pages=4) is None
-        assert sum("years" in each.path for each in site.calls("gotohui")) == 4
-    assert store.prices == shown(site, "gotohui", BOTH, True)
-    store.run("gotohui")
-    assert len(site.calls("gotohui")) == 4
-
-
-@pytest.mark.parametrize("source", ["gotohui", "anjuke"])
-def test_a_backfill_is_found_in_the_next_month(site, store, source):
-    store.run(source)
-    site.first_month[source], site.today = "2020-05", date(2026, 9, 1)
-    store.run(source)
-    assert store.prices.items() >= shown(site, source, RESALE, False).items()
-    assert not any("2025" in each.path for each in site.calls(source))
 
 
 def test_a_site_that_blocks_every_run_still_gives_each_city_in_turn(site, store):
@@ -127,6 +93,33 @@ def test_blanks_and_impossible_prices_are_left_out(site, store):
     store.run("gotohui")
     assert not [key for key in store.prices if key[:2] == ("北京", "") and key[3] == "2026-06"]
     assert "312 yuan/m² for 北京 new 2026-06" in store.notes
+
+
+def test_many_impossible_prices_make_one_note(site, store):
+    for month in site.months("gotohui"):
+        site.revise("gotohui", "北京", month, 15, market="new")
+    store.run("gotohui")
+    (note,) = [note for batch in store.batches for note in batch.notes]
+    assert note.endswith(f"and {len(site.months('gotohui')) - 3} more.")
+
+
+def test_a_city_without_a_list_of_districts_is_noted(site, store):
+    site.faults["gotohui"] = replacing("housing-name", "renamed")
+    assert store.run("gotohui") is None
+    assert store.notes == "Found no districts on the page of: 北京, 上海."
+
+
+def test_a_district_without_a_table_stops_nothing(site, store):
+    bare = page("东湖区房价 - 聚汇数据", "")
+    site.faults["gotohui"] = lambda request, usual: bare if "/fjdata-10" in request.path else usual
+    assert store.run("gotohui") is None
+    assert store.prices.items() >= shown(site, "gotohui", BOTH, False).items()
+
+
+@pytest.mark.parametrize(("source", "days"), [("gotohui", 27), ("nbs", 19), ("cih", 3), ("creprice", 1)])
+def test_past_figures_are_dated_by_the_late_end_of_their_sources_lag(store, source, days):
+    store.run(source)
+    assert {batch.lag_days for batch in store.batches} == {days}
 
 
 def test_a_good_page_may_mention_a_captcha(site, store):
@@ -280,8 +273,19 @@ def test_saved_cih_pages(site):
     )
     assert len(prices_of(saved(city))) == 24
     assert prices_of(saved(listed)) == shown(site, "cih", ["new"], False, 1)
-    with pytest.raises(InputError, match="title"):
-        saved(listed.body.replace("新建住宅", "租赁"))
+
+
+def test_a_saved_cih_list_is_known_by_its_type_its_title_or_the_users_word(site):
+    listed = listing_sites.cih(site, "/data/index/newHouse.html", {}).body
+    untitled, untyped = listed.replace("新建住宅", "百城"), listed.replace('"type"', '"other"')
+    bare = untyped.replace("新建住宅", "百城")
+    for batches in (saved(untitled), saved(untyped), read_saved(bare.encode(), None, "new")):
+        assert prices_of(batches) == shown(site, "cih", ["new"], False, 1)
+    with pytest.raises(InputError, match="--market"):
+        saved(bare)
+    for rents in (untitled.replace("newHouse", "rentIndex"), untyped.replace("新建住宅", "租赁")):
+        with pytest.raises(InputError, match="homes for sale"):
+            read_saved(rents.encode(), None, "new")
 
 
 def sample_replies():

@@ -1,6 +1,7 @@
 """What the sites really sent."""
 
 import json
+from datetime import date
 
 import pandas as pd
 import pytest
@@ -78,6 +79,25 @@ def test_baidus_refusals_are_told_apart():
     for refusal, cause in zip(json.loads(content("baidu/refusals.json")), causes, strict=True):
         with pytest.raises(InputError, match=cause):
             saved(json.dumps(refusal))
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "area", "growth"),
+    [("sales", "floor_sold", 56482.9, -13.2), ("starts", "floor_started", 34031.3, -24.9)],
+)
+def test_the_portals_replies_are_read_saved_and_live(site, store, file, name, area, growth):
+    reply = content(f"nbs-portal/esData-{file}-area-2026.json")
+    signals = signals_of(read_saved(reply, None))
+    assert signals[f"{name}_ytd_10k_m2", "全国", "2026-09"] == area
+    assert signals[f"{name}_ytd_yoy_pct", "全国", "2026-09"] == growth
+    assert sorted({month for *_, month in signals}) == [f"2026-0{month}" for month in range(2, 10)]
+
+    site.today = date(2026, 10, 25)
+    site.faults["nbs_portal"] = lambda call, usual: (
+        Answer(reply) if call.query["cid"].encode() in reply and "2026" in call.query["dts"][0] else usual
+    )
+    assert store.run("nbs_portal") is None
+    assert store.signals.items() >= signals.items()
 
 
 def test_eastmoneys_rows_agree_with_the_published_indicators():

@@ -65,3 +65,14 @@ def replacing(old, new):
 def after(count, site, fault):
     """A fault that starts once a run has made `count` calls."""
     return lambda request, answer: fault if len(site.calls(request.site)) > count else answer
+
+
+def shown(site, source, markets, districts, months=0):
+    """The prices that a listing site shows, keyed as by `prices_of`."""
+    return {
+        (city, district[:2], market, month, "price"): site.price(source, city, month, market, district)
+        for city in site.cities
+        for district in ["", *(site.districts if districts else [])]
+        for market in markets
+        for month in site.months(source)[-months:]
+    }

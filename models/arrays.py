@@ -29,6 +29,12 @@ def shifted(values: Floats, months: int) -> Floats:
     return result
 
 
+def newest(values: Floats, months: int) -> Floats:
+    """Exactly the last `months` columns, led by NaN where there are fewer."""
+    missing = np.full((len(values), max(months - values.shape[1], 0)), np.nan)
+    return np.hstack([missing, values[:, -months:]])
+
+
 def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tuple[int, ...] = -1) -> Floats:
     """Weighted, ignoring NaN. NaN where there is nothing."""
     known = np.isfinite(values)
@@ -42,7 +48,7 @@ def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tupl
 def ewma(values: Floats, decay: float) -> Floats:
     """At each month, the average of the months so far, each worth `decay` of the next. NaN counts as 0."""
     # As quick as `scipy.signal.lfilter` at these lengths, which takes a second to import.
-    result: Floats = np.nan_to_num(values) @ _ewma_weights(values.shape[-1], decay)
+    result: Floats = np.where(np.isnan(values), 0, values) @ _ewma_weights(values.shape[-1], decay)
     return result
 
 
@@ -55,5 +61,5 @@ def ewma_of_known(values: Floats, decay: float) -> Floats:
 @lru_cache(maxsize=64)
 def _ewma_weights(months: int, decay: float) -> Floats:
     ages = np.arange(months) - np.arange(months)[:, None]
-    weights: Floats = np.triu((1 - decay) * decay ** np.abs(ages))
+    weights: Floats = np.triu(((1 - decay) * decay ** np.arange(months))[ages])
     return weights

@@ -45,7 +45,7 @@ class PointForecasts:
         """The rows that are fitted together. A model that pools also learns from series that have ended."""
         rows = self.rows(model, origin)
         if model.pools and len(rows):
-            return [rows]
+            return [np.flatnonzero(self._origins.qualified(model, origin))]
         return [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
 
     def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:

@@ -1,24 +1,36 @@
 """The forecast to use: a least-absolute-error combination of `pooled` and the baselines, plus signals."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from models.arrays import mean
+from models.methods.anchored import Anchored, has_anchor
 from models.methods.baselines import Damped, Naive
 from models.methods.combination import BacktestHistory, Combination, blend
 from models.methods.leads import Leads
 from models.methods.pooled.model import Pooled
+from models.methods.pooled.regression import robust_ridge
 from models.model import Model
 from models.panel import Floats, Panel
 from models.preprocessing.screening import Rule
 
-SIGNALS = "signals"
-# An error's weight is multiplied by this for each month since it became known.
-ERROR_DECAY = 0.95
-# How firmly the starting weights hold against the record.
-PRIOR_STRENGTH = 3
+
+class Prior(NamedTuple):
+    """A member's starting weight. `pooled` takes what the others leave."""
+
+    weight: float
+    # Added after division by the count of series: the fewer they are, the less `pooled` has to learn from.
+    if_alone: float
+    # How firmly it holds against the record.
+    strength: float
+
+
+OFFICIAL, SIGNALS = "official", "signals"
+PRIORS = {"naive": Prior(0, 0.05, 150), "damped": Prior(0, 0.05, 150), OFFICIAL: Prior(0.5, 0.25, 10)}
+# The share of an error's weight that survives a month.
+ERROR_DECAY = 0.9
 # Signals are judged at short horizons, where the errors of successive origins overlap least.
 JUDGED_MONTHS = 3
 # Their weight grows from 0 to 1 as the t-statistic of their gain goes from the first to the second.
@@ -29,13 +41,17 @@ class Recommended(Combination, Rule):
     """Its settings are those of the screen."""
 
     uses_signals: ClassVar[bool] = True
+    uses_official: ClassVar[bool] = True
     stride: ClassVar[int] = 1
     memory: ClassVar[int] = 36
 
     def members(self, panel: Panel) -> dict[str, Model]:
-        prices_only: dict[str, Model] = {"naive": Naive(), "damped": Damped(), "pooled": Pooled()}
-        leads = Leads.model_validate(self.model_dump(include=set(Rule.model_fields)))
-        return prices_only | {SIGNALS: leads} if len(panel.signals.name) else prices_only
+        members: dict[str, Model] = {"naive": Naive(), "damped": Damped(), "pooled": Pooled()}
+        if has_anchor(panel):
+            members[OFFICIAL] = Anchored()
+        if len(panel.signals.name):
+            members[SIGNALS] = Leads.model_validate(self.model_dump(include=set(Rule.model_fields)))
+        return members
 
     def weigh(self, record: BacktestHistory) -> dict[str, Floats]:
         series, horizon = record.actual.shape[1:]
@@ -73,40 +89,25 @@ class Recommended(Combination, Rule):
 
 
 def _ensemble_weights(record: BacktestHistory) -> dict[str, float]:
-    """The mix with the least absolute error over the whole panel, drawn toward the starting one."""
+    """Regress `pooled`'s errors, over the whole panel, on how the other members differed from it."""
     series, horizon = record.actual.shape[1:]
-    # The fewer the series, the less `pooled` has to learn from.
-    start = {"naive": 0.1 / series, "damped": 0.02 + 0.05 / series}
-    start["pooled"] = 1 - sum(start.values())
-    shares = prior = np.array(list(start.values()))
-    known = np.isfinite(record.actual - record.forecasts["pooled"])
+    names = [name for name in PRIORS if name in record.forecasts]
+    weight, if_alone, strength = np.array([PRIORS[name] for name in names]).T
+    weights = weight + if_alone / series
+    pooled, steps = record.forecasts["pooled"], np.arange(1, horizon + 1)
+    known = np.isfinite(record.actual - pooled)
     if known.any():
-        steps = np.arange(1, horizon + 1)
-        errors = np.stack(
-            [((np.nan_to_num(record.forecasts[name]) - record.actual) / steps)[known] for name in start]
+        errors = ((record.actual - pooled) / steps)[known]
+        differences = np.stack(
+            [((np.nan_to_num(record.forecasts[name]) - pooled) / steps)[known] for name in names]
         )
-        # Long horizons overlap, and a whole panel moves too much as one to be worth more than three series.
-        sample_weight = ERROR_DECAY ** (record.ages[:, None, None] - steps) / steps / (series + 2) / 3
+        # Long horizons overlap, and a whole panel moves too much as one to be worth more than one series.
+        sample_weight = ERROR_DECAY ** (record.ages[:, None, None] - steps) / steps / series
         sample_weight = np.broadcast_to(sample_weight, known.shape)[known]
-        errors /= np.average(np.abs(prior @ errors), weights=sample_weight) + 1e-6
-        for _ in range(2):
-            weighted = errors * (sample_weight / np.maximum(np.abs(shares @ errors), 0.3))
-            shares = _minimum_on_simplex(
-                weighted @ errors.T + PRIOR_STRENGTH * np.eye(len(prior)), PRIOR_STRENGTH * prior
-            )
-    return dict(zip(start, shares.tolist(), strict=True))
-
-
-def _minimum_on_simplex(gram: Floats, rhs: Floats) -> Floats:
-    """The shares, summing to one, that minimise a quadratic. Members that would go below zero are dropped."""
-    kept = np.ones(len(rhs), dtype=bool)
-    while True:
-        free, even = np.linalg.solve(gram[kept][:, kept], np.stack([rhs[kept], np.ones(kept.sum())], 1)).T
-        shares = np.zeros(len(rhs))
-        shares[kept] = free + even * (1 - free.sum()) / even.sum()
-        if shares.min() >= 0:
-            return shares
-        kept[shares.argmin()] = False
+        scale = np.average(np.abs(errors - weights @ differences), weights=sample_weight) + 1e-6
+        weights = robust_ridge(differences / scale, errors / scale, sample_weight, weights, strength, 1)
+        weights = weights.clip(0) / max(weights.clip(0).sum(), 1)
+    return {"pooled": 1 - weights.sum(), **dict(zip(names, weights.tolist(), strict=True))}
 
 
 def _signal_weight(errors: Floats, adjustments: Floats) -> Floats:

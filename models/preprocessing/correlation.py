@@ -7,16 +7,11 @@ differently from one batch of series to another.
 import numpy as np
 from scipy.special import stdtr
 
+from models.arrays import newest as newest
 from models.panel import Floats
 
 MEMORY = 24  # months of autocorrelation that the null allows for
 ROUNDING = 1e-10  # a spread under this share of the values' size is rounding error
-
-
-def newest(values: Floats, months: int) -> Floats:
-    """Exactly the last `months` columns, led by NaN where there are fewer."""
-    missing = np.full((len(values), max(months - values.shape[1], 0)), np.nan)
-    return np.hstack([missing, values[:, -months:]])
 
 
 def correlate(series: Floats, signals: Floats) -> tuple[Floats, Floats]:

@@ -27,7 +27,7 @@ def test_the_factor_is_the_mean_with_a_wild_series_winsorised():
 
 def test_one_kernel_gives_the_gaussian_process_mean(monkeypatch):
     grid = {"CYCLES": [(1, 0.5)], "DRIFTS": [(0, 1)], "SEASONS": [0], "LEVEL_NOISES": [0]}
-    for name, values in (grid | {"_kernels": factor._kernels.__wrapped__}).items():
+    for name, values in (grid | {"BURNOUT_PACE": np.inf}).items():
         monkeypatch.setattr(factor, name, values)
     # The changes' covariance is [[2, 0.5], [0.5, 2]], and [0.25, 0.5] with the next: weights 1/15 and 7/30.
     assert_allclose(factor.forecast_factor(np.array([0.015, 0.03]), 3), [0.008, 0.012, 0.014])
@@ -46,16 +46,15 @@ def test_volatility_is_drawn_a_quarter_of_the_way_to_the_panels_median():
 
 
 def test_small_errors_give_the_ridge_solution_drawn_toward_the_prior():
-    # Each weight is 0.3 over Huber's threshold of 0.3, so the slope is (1*2 + 2*4 + 5*1) / (1 + 4 + 5).
-    slopes = robust_ridge(np.array([[1.0, 2]]), np.array([2.0, 4]), np.full(2, 0.3), np.ones(1), 5, 100)
+    # Each weight is 0.5 over Huber's threshold of 0.5, so the slope is (1*2 + 2*4 + 5*1) / (1 + 4 + 5).
+    slopes = robust_ridge(np.array([[1.0, 2]]), np.array([2.0, 4]), np.full(2, 0.5), np.ones(1), 5, 100)
     assert slopes == pytest.approx([1.5])
 
 
 def test_an_outlier_hardly_moves_the_robust_slope():
-    target = np.r_[[2.0] * 9, 1000]
-    assert robust_ridge(np.ones((1, 10)), target, np.ones(10), np.zeros(1), 0, 1) == pytest.approx(
-        [2], abs=0.2
-    )
+    # The prior misses by 2 nine times and by 1000 once, so the weights are 1/2 and 1/1000.
+    slopes = robust_ridge(np.ones((1, 10)), np.r_[[2.0] * 9, 1000], np.ones(10), np.zeros(1), 0, 1)
+    assert slopes == pytest.approx([(9 + 1) / (4.5 + 0.001)])
 
 
 @pytest.mark.parametrize(("years", "expected"), [([3, 3], 2 * 9 / 10), ([3, -1], 0)])

@@ -4,50 +4,40 @@ Its monthly changes are taken as a cycle that fades, a drift that lasts, a seaso
 grid of these gives a best linear forecast, and they are averaged by how well they have forecast so far.
 """
 
-from functools import cache
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import mean, quantile
 from models.panel import Floats
 
-# The newest monthly changes that are learnt from.
-WINDOW = 120
+# The newest monthly changes that the factor's forecast learns from.
+FACTOR_WINDOW = 300
 # A series counts in the factor up to this many median absolute deviations from the month's median.
 WINSOR_LIMIT = 12
 
 # Variances are relative to that of the moves that cannot be foreseen. A cycle or drift has a variance and
 # the share of it that survives a month.
-CYCLES = ((0, 0), (0.1, 0.85), (0.4, 0.85), (1.5, 0.9), (6, 0.93), (30, 0.93))
-DRIFTS = ((0, 1), (0.3, 0.98), (3, 0.98), (0.5, 1))
-SEASONS = (0.03, 0.3, 3)
-LEVEL_NOISES = (0, 1, 6)
+CYCLES = ((0, 0), (0.3, 0.85), (1.5, 0.9), (6, 0.95), (30, 0.97))
+DRIFTS = ((0, 1), (1, 0.995), (3, 0.98))
+SEASONS = (0.05, 0.4, 3)
+LEVEL_NOISES = (0, 3)
 # A season's variance grows by this share of the cycle's, and this share of it survives a year.
 SEASON_PER_CYCLE, SEASON_DECAY = 0.25, 0.985
 # The variance of the season's k-th harmonic falls as k to this power.
 HARMONIC_POWER = 1.5
 
-# The horizons at which kernels are judged, and the share of an error's weight that survives a month.
-JUDGED_AT = (1, 6)
+# The share of an error's weight that survives a month.
 ERROR_DECAY = 0.985
 # Errors are neither independent nor of one size, so each is worth only this much of an observation.
-TEMPERING = 0.3
+TEMPERING = 0.5
 # House prices seldom keep up much more than this a month, so the prior on a trend's size falls off past it.
 USUAL_PACE, PACE_POWER = 0.007, 1.5
-# The lags over which a trend's lasting variance is measured.
-LASTING_LAGS = slice(2, 14)
 # Few kernels have no trend at all, so each starts with this much more weight.
 NO_TREND_PRIOR = 5
-
-
-class Kernels(NamedTuple):
-    # For each kernel, the matrices that turn innovations into total changes, and changes into innovations.
-    totals: Floats
-    whiten: Floats
-    trend_variance: Floats
-    prior: Floats
+# Booms and crashes burn out sooner than slow rises and falls. A monthly pace of this size loses a further
+# three tenths in one month, and one a third of the size in nine.
+BURNOUT_PACE = 0.04
 
 
 def common_factor(changes: Floats) -> Floats:
@@ -59,42 +49,57 @@ def common_factor(changes: Floats) -> Floats:
 
 def forecast_factor(changes: Floats, horizon: int) -> Floats:
     """The expected total change at each horizon."""
-    changes = changes[np.isfinite(changes)][-WINDOW:]
-    months = len(changes)
-    totals, whiten, trend_variance, prior = _kernels(horizon)
-    innovations = whiten[:, :months, :months] @ changes
-    paths = (totals[:, months : months + horizon, :months] @ innovations[..., None])[..., 0] - changes.sum()
-    loss = np.zeros(len(totals))
-    for ahead in (ahead for ahead in JUDGED_AT if ahead < min(months, horizon + 1)):
-        # A forecast's error is made of the innovations that came after it.
-        starts = np.arange(1, months - ahead + 1)
-        errors = sum(
-            totals[:, starts + ahead - 1, starts + k] * innovations[:, starts + k] for k in range(ahead)
-        )
-        recency = ERROR_DECAY ** np.arange(len(starts))[::-1]
-        loss += recency.sum() * np.log(np.abs(errors) @ recency + 1e-9) / len(JUDGED_AT)
-    weights = prior * np.exp(-TEMPERING * (loss - loss.min()))
-    squared_pace = trend_variance * np.mean(np.abs(innovations), axis=1) ** 2
-    weights /= (1 + squared_pace / USUAL_PACE**2) ** PACE_POWER
-    path: Floats = weights @ paths / weights.sum()
-    return path
+    changes = changes[np.isfinite(changes)][-FACTOR_WINDOW:]
+    months, steps = len(changes), np.arange(1, horizon + 1)
+    trend, rest = _autocovariances(np.arange(months + max(horizon, 12)))
+    errors, variances, dual = levinson(trend + rest, changes)
+    weighted_dual = _kernel_weights(errors, variances, trend)[:, None] * dual
+    # From each past month to each coming one.
+    lags = steps[:, None] + np.arange(months)[::-1]
+    pace, other = (
+        np.take_along_axis(weighted_dual.T @ part, lags.T, 1).sum(axis=0) for part in (trend, rest)
+    )
+    return np.cumsum(pace / np.sqrt(1 + steps * (pace / BURNOUT_PACE) ** 2) + other)
 
 
-@cache
-def _kernels(horizon: int) -> Kernels:
-    lags = np.arange(WINDOW + horizon)
-    harmonics = sum(np.cos(np.pi * k * lags / 6) / k**HARMONIC_POWER for k in range(1, 7))
+def levinson(autocovariances: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Kernel by month: the best one-month forecasts' errors, their variances, and the dual coefficients.
+
+    This is the Levinson-Durbin recursion. SciPy's takes one kernel at a time, and does not give the errors.
+    """
+    months, by_lag = len(values), autocovariances.T.copy()
+    errors, variances, dual, filters = np.zeros((4, months + 1, len(autocovariances)))
+    filters[0], variances[0] = 1, by_lag[0]
+    for month in range(months):
+        # The prediction-error filter, oldest month first.
+        oldest_first = filters[month::-1]
+        errors[month] = values[: month + 1] @ oldest_first
+        dual[: month + 1] += oldest_first * (errors[month] / variances[month])
+        reflection = np.einsum("ij,ij->j", oldest_first, by_lag[1 : month + 2]) / variances[month]
+        filters[1 : month + 2] -= reflection * oldest_first
+        variances[month + 1] = variances[month] * (1 - reflection**2)
+    return errors[:-1].T, variances[:-1].T, dual[:-1].T
+
+
+def _autocovariances(lags: Floats) -> tuple[Floats, Floats]:
+    """Kernel by lag: those of the trend, and those of the season and noise."""
     grid = [(*cycle, *drift, *rest) for cycle, drift, *rest in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
     cycle, cycle_decay, drift, drift_decay, season, noise = np.array(grid).T[..., None]
+    harmonics = sum(np.cos(np.pi * k * lags / 6) / k**HARMONIC_POWER for k in range(1, 7))
     trend = cycle * cycle_decay**lags + drift * (1 + cycle) * drift_decay**lags
-    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * harmonics * SEASON_DECAY ** (lags / 12)
+    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * (harmonics * SEASON_DECAY ** (lags / 12))
     # Noise in the level enters one change and leaves the next.
     level_noise = noise * (2.0 * (lags == 0) - (lags == 1))
-    autocovariances = (lags == 0) + trend + seasonal + level_noise
-    roots = np.linalg.cholesky(autocovariances[:, np.abs(lags - lags[:, None])])
-    return Kernels(
-        totals=np.cumsum(roots, axis=1),
-        whiten=np.linalg.inv(roots[:, :WINDOW, :WINDOW]),
-        trend_variance=trend[:, LASTING_LAGS].mean(axis=1),
-        prior=np.where(cycle + drift == 0, NO_TREND_PRIOR, 1.0)[:, 0],
-    )
+    return trend, seasonal + level_noise + (lags == 0)
+
+
+def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:
+    """A tempered posterior: the Laplace likelihood of each kernel's errors, times a prior on its trend."""
+    # Every kernel misses the first month alike.
+    misses = np.abs(errors[:, 1:])
+    recency = ERROR_DECAY ** np.arange(misses.shape[1])[::-1]
+    loss = recency.sum() * np.log(misses @ recency + 1e-9)
+    squared_pace = trend[:, 2:12].mean(axis=1) * np.mean(np.abs(errors) / np.sqrt(variances), axis=1) ** 2
+    prior = np.where(trend[:, 0] == 0, NO_TREND_PRIOR, 1) / (1 + squared_pace / USUAL_PACE**2) ** PACE_POWER
+    weights: Floats = prior * np.exp(-TEMPERING * (loss - loss.min()))
+    return weights / weights.sum()

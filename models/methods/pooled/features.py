@@ -18,21 +18,18 @@ class Momentum(NamedTuple):
         return self.gain * ewma(changes, self.decay)
 
 
-QUICK, SLOW, RECENT = Momentum(0.6, 1.6), Momentum(0.85, 1.85), Momentum(0.7, 2)
-CITY_QUICK, CITY_LONG, NEIGHBOURS_LONG = Momentum(0.6), Momentum(0.9, 2), Momentum(0.92, 2)
-FACTOR_SURGE, FACTOR_QUICK, FACTOR_SLOW, FACTOR_NORM = map(Momentum, (0.6, 0.7, 0.8, 0.95))
+QUICK, RECENT, SLOW, LONG = Momentum(0.6, 1.6), Momentum(0.7, 2), Momentum(0.85, 1.85), Momentum(0.95, 5)
+FACTOR_QUICK, FACTOR_SLOW, FACTOR_LONG = Momentum(0.6), Momentum(0.8), Momentum(0.95)
 
 # A series' volatility is drawn toward the panel's median, which is at least a share of its mean.
 VOLATILITY_DECAY, VOLATILITY_SHRINKAGE = 0.9, 0.25
 LEAST_SHARE_OF_MEAN, LEAST_VOLATILITY = 0.25, 1e-5
-# Changes are winsorised at this many volatilities, and the log of a series' over the panel's at this.
-WINSOR_LIMIT, LOG_VOLATILITY_LIMIT = 1.5, 1.5
-# How fast a price's log distance from its city's saturates.
-PREMIUM_SLOPE = 3
+# Changes are winsorised at this many volatilities.
+WINSOR_LIMIT = 1.5
 BETA_DECAY, BETA_RIDGE_PENALTY = 0.97, 0.1
 ROUGHNESS_DECAY, ROUGHNESS_LIMIT, ROUGHNESS_GAIN = 0.92, 0.7, 2
-# Neighbours are judged on smoothed changes over so many months, by their cosine similarity to this power.
-SIMILARITY_DECAY, SIMILARITY_MONTHS, SIMILARITY_POWER, SIMILARITY_PRIOR = 0.5, 60, 4, 0.05
+# Neighbours are judged on smoothed changes over so many months, by the fourth power of their cosine.
+SIMILARITY_DECAY, SIMILARITY_MONTHS, SIMILARITY_PRIOR = 0.5, 60, 0.05
 # They are sought among at most this many series, so that time grows in line with the panel.
 MOST_COMPARED = 256
 
@@ -48,37 +45,18 @@ def volatility(own: Floats) -> tuple[Floats, Floats]:
 def features(history: Panel, own: Floats, factor: Floats, size: Floats, usual: Floats) -> dict[str, Floats]:
     """Series by month, in units of log change. `own` is each monthly change less the factor's."""
     winsorised = np.clip(own, -WINSOR_LIMIT * size, WINSOR_LIMIT * size)
-    quick, recent, slow = (momentum.of(winsorised) for momentum in (QUICK, RECENT, SLOW))
-    city = np.nan_to_num(mean_of_others(winsorised, history.city))
-    logs = np.log(history.prices[:, -own.shape[1] :])
-    log_volatility = np.log(size / usual).clip(-LOG_VOLATILITY_LIMIT, LOG_VOLATILITY_LIMIT)
-    roughness = _roughness(own)
-    surge = np.nan_to_num(factor) - FACTOR_NORM.of(factor)
-    alike_month, alike_recent, alike_long = _among_neighbours(
-        ewma(winsorised / size, SIMILARITY_DECAY),
-        np.stack([winsorised, recent, NEIGHBOURS_LONG.of(winsorised)]),
-    )
-    several_markets = len(set(history.market)) > 1
-    same_market = mean_of_others(winsorised, history.market) if several_markets else np.zeros_like(own)
+    surge = np.nan_to_num(factor) - FACTOR_LONG.of(factor)
     return {
         "last month": winsorised,
+        "last month, if noisy": _roughness(own) * winsorised,
         "the month before": shifted(winsorised, 1),
-        "quick momentum": quick,
-        "slow momentum": slow,
-        "quick momentum, capped": usual * np.tanh(quick / usual),
-        "slow momentum, capped": usual * np.tanh(slow / usual),
-        "last month, if noisy": roughness * winsorised,
-        "momentum, if noisy": roughness * recent,
-        "its city, last month": city,
-        "its city, quick momentum": CITY_QUICK.of(city),
-        "its city, long momentum": CITY_LONG.of(city),
-        "dearer than its city": size * np.tanh(PREMIUM_SLOPE * (logs - mean_of_others(logs, history.city))),
-        "new or resale momentum": RECENT.of(same_market),
-        "look-alikes, last month": alike_month,
-        "look-alikes, quick momentum": alike_recent,
-        "look-alikes, long momentum": alike_long,
-        "market momentum, if volatile": log_volatility * FACTOR_QUICK.of(factor),
-        "market surge, by its beta": _beta(winsorised, surge, usual) * FACTOR_SURGE.of(surge),
+        "quick momentum": QUICK.of(winsorised),
+        "slow momentum": usual * np.tanh(SLOW.of(winsorised) / usual),
+        "distance from its smoothed level": LONG.of(own),
+        "its city": QUICK.of(mean_of_others(winsorised, history.city)),
+        "new or resale": RECENT.of(_group_mean(winsorised, history.market)),
+        "look-alikes": _among_neighbours(ewma(winsorised / size, SIMILARITY_DECAY), RECENT.of(winsorised)),
+        "market surge, by its beta": _beta(winsorised, surge, usual) * FACTOR_QUICK.of(surge),
         "market momentum, by its beta": _beta(winsorised, factor, usual) * FACTOR_SLOW.of(factor),
     }
 
@@ -91,6 +69,12 @@ def mean_of_others(values: Floats, groups: Names) -> Floats:
     total, count = np.add.reduceat(parts[:, order], starts, axis=1)[:, group[np.argsort(order)]] - parts
     others: Floats = total / np.where(count > 0, count, np.nan)
     return others
+
+
+def _group_mean(values: Floats, groups: Names) -> Floats:
+    names, group = np.unique(groups, return_inverse=True)
+    means: Floats = np.stack([mean(values[groups == name], axis=0) for name in names])[group]
+    return means
 
 
 def _beta(own: Floats, factor: Floats, usual: Floats) -> Floats:
@@ -111,16 +95,16 @@ def _roughness(own: Floats) -> Floats:
 
 
 def _among_neighbours(paths: Floats, momentum: Floats) -> Floats:
-    """Each momentum among the series that moved most alike in the years before, judged yearly."""
+    """The momentum of the series that moved most alike in the years before, judged yearly."""
     count, months = paths.shape
     compared = np.arange(0, count, -(-count // MOST_COMPARED))
     result = np.zeros_like(momentum)
     for start in range(months - 12, 0, -12):
         past = paths[:, max(start - SIMILARITY_MONTHS, 0) : start]
         past = past / (np.linalg.norm(past, axis=1, keepdims=True) + 1e-6)
-        similarity = np.maximum(past @ past[compared].T, 0) ** SIMILARITY_POWER
+        similarity = np.square(np.square(np.maximum(past @ past[compared].T, 0)))
         similarity[compared, np.arange(len(compared))] = 0
         year = slice(start, start + 12)
         total = similarity.sum(axis=1, keepdims=True) + SIMILARITY_PRIOR
-        result[..., year] = similarity @ momentum[:, compared, year] / total
+        result[:, year] = similarity @ momentum[compared, year] / total
     return result

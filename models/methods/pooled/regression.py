@@ -1,8 +1,10 @@
 """Direct multi-step forecasts of each series' move against the factor: a pooled robust ridge regression.
 
-There is one regression for each horizon, over all series, and its coefficients are drawn toward those of the
-horizon before.
+There is one regression over all series for each of a few horizons, drawn toward that of the horizon before.
+The months between are interpolated.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,15 +12,16 @@ from models.arrays import quantile, shifted
 from models.methods.pooled.features import features, volatility
 from models.panel import Floats, Panel
 
+# The horizons that get a regression. Past the last, a series moves with the factor.
+FITTED_HORIZONS = (1, 2, 4, 8, 12, 24, 36)
 # The share of a month's weight that survives another month.
 SAMPLE_DECAY = 0.985
-# The ridge penalty, in months of one series, is this plus one for each series. It grows with the horizon.
-RIDGE_PENALTY, PENALTY_GROWTH = 100, 0.75
-# Errors grow as this power of the horizon. Those under the threshold count squared, as in Huber's loss.
-ERROR_GROWTH, HUBER_THRESHOLD = 0.7, 0.3
-REWEIGHTINGS = 2
-# Few enough to stay in the processor's cache.
-ROWS_AT_ONCE = 2048
+# The ridge penalty, in months of one series, is this plus one for each series.
+RIDGE_PENALTY = 100
+# Effects and errors are expected to grow as this power of the horizon.
+GROWTH = 0.75
+# Errors under this many volatilities count squared, as in Huber's loss.
+HUBER_THRESHOLD = 0.5
 
 
 def feature_effects(history: Panel, own: Floats, factor: Floats, horizon: int) -> dict[str, Floats]:
@@ -39,20 +42,28 @@ def feature_effects(history: Panel, own: Floats, factor: Floats, horizon: int) -
         design[index], newest[index] = values[series, month] / scale, values[:, -1] * known[:, -1]
     sample_weight = SAMPLE_DECAY ** (own.shape[1] - 1 - month) * scale / usual[month]
     totals = np.where(known, np.nancumsum(own, axis=1), np.nan)
-    slopes = np.zeros((horizon + 1, len(names)))
-    for ahead in range(1, horizon + 1):
+    fitted = [0, *FITTED_HORIZONS[: np.searchsorted(FITTED_HORIZONS, horizon) + 1]]
+    slopes = [np.zeros(len(names))]
+    for before, ahead in pairwise(fitted):
         outcome = shifted(totals, -ahead) - totals
         rows = np.searchsorted(month, own.shape[1] - ahead)
-        target = ((outcome - quantile(outcome.T))[series, month] / scale)[:rows]
-        slopes[ahead] = robust_ridge(
-            design[:, :rows],
-            target,
-            sample_weight[:rows],
-            prior=slopes[ahead - 1],
-            ridge_penalty=(RIDGE_PENALTY + len(own)) * ahead**PENALTY_GROWTH,
-            error_scale=ahead**ERROR_GROWTH,
+        target = (outcome - quantile(outcome.T))[series[:rows], month[:rows]] / scale[:rows]
+        # Effects are not assumed to grow past a year, nor past the outcomes seen.
+        growth = (ahead / max(before, 1)) ** GROWTH if rows and ahead <= 12 else 1
+        slopes.append(
+            robust_ridge(
+                design[:, :rows],
+                np.nan_to_num(target),
+                sample_weight[:rows] * np.isfinite(target),
+                prior=growth * slopes[-1],
+                ridge_penalty=(RIDGE_PENALTY + len(own)) * ahead**GROWTH / (ahead - before),
+                error_scale=ahead**GROWTH,
+            )
         )
-    return {name: np.outer(newest[index], slopes[1:, index]) for index, name in enumerate(names)}
+    return {
+        name: np.outer(values, np.interp(np.arange(1, horizon + 1), fitted, slope))
+        for name, values, slope in zip(names, newest, np.transpose(slopes), strict=True)
+    }
 
 
 def robust_ridge(
@@ -60,18 +71,14 @@ def robust_ridge(
     target: Floats,
     sample_weight: Floats,
     prior: Floats,
-    ridge_penalty: float,
+    ridge_penalty: Floats | float,
     error_scale: float,
 ) -> Floats:
-    """Nearly least absolute errors, by iteratively reweighted least squares. `design` is feature by row."""
-    slopes = prior
-    for _ in range(REWEIGHTINGS):
-        weights = sample_weight / np.maximum(np.abs(target - slopes @ design) / error_scale, HUBER_THRESHOLD)
-        gram, rhs = ridge_penalty * np.eye(len(prior)), ridge_penalty * prior
-        for start in range(0, len(target), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            weighted = design[:, rows] * weights[rows]
-            gram += weighted @ design[:, rows].T
-            rhs += weighted @ target[rows]
-        slopes = np.asarray(np.linalg.solve(gram, rhs))
-    return slopes
+    """A one-step Huber estimate: least squares, with less weight where the prior's errors are large.
+
+    `design` is feature by row.
+    """
+    errors = np.abs(target - prior @ design) / error_scale
+    weighted = design * (sample_weight / np.maximum(errors, HUBER_THRESHOLD))
+    gram = weighted @ design.T + ridge_penalty * np.eye(len(prior))
+    return np.asarray(np.linalg.solve(gram, weighted @ target + ridge_penalty * prior))

@@ -55,7 +55,7 @@ def store_results(
     for name, frame in frames.items():
         insert_frame(connection, schema.metadata.tables[name], frame)
 
-    recount = _already_due(connection, run_id, results.fits)
+    recount = _already_due(connection, run_id)
     if read_at and read_at != (now := edition(connection)):
         used = results.inputs.assign(month=results.inputs["through"])
         recount |= recheck_inputs(connection, used, now.withdrawals > read_at.withdrawals, only_run=run_id)
@@ -72,7 +72,7 @@ def _drop_scores(connection: Connection, fits: pd.DataFrame) -> None:
     connection.execute(outdated, [{"series_id": series_id, "model": model} for series_id, model in refitted])
 
 
-def _already_due(connection: Connection, run_id: int, fitted: pd.DataFrame) -> set[int]:
+def _already_due(connection: Connection, run_id: int) -> set[int]:
     """The series that a run forecast for months which are stored already, as in a replay."""
     fits, figures = schema.fits.c, schema.observations.c
     overtaken = exists().where(
@@ -81,12 +81,7 @@ def _already_due(connection: Connection, run_id: int, fitted: pd.DataFrame) -> s
         figures.month > fits.origin,
         figures.provisional == 0,
     )
-    of_run = (
-        fits.series_id.in_(select(schema.series.c.id)),
-        fits.model.in_(set(fitted["model"])),
-        fits.run_id == run_id,
-    )
-    return set(connection.scalars(select(fits.series_id).where(*of_run, overtaken)))
+    return set(connection.scalars(select(fits.series_id).where(fits.run_id == run_id, overtaken)))
 
 
 def forget_withdrawn_series(connection: Connection) -> None:

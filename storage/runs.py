@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, text, up
 from storage.schema import INTACT, bookmarks, collections, runs
 from storage.views import LAST_MONTH, backdated, inputs_state
 
+KILLED_SUMMARY = "The process ended before the run did."
 _IN_TIME = f"{backdated('t')} = 0"
 
 
@@ -20,17 +21,14 @@ def update_run(connection: Connection, run_id: int, **details: object) -> None:
     connection.execute(update(runs).where(runs.c.id == run_id).values(**details))
 
 
-def mark_killed(connection: Connection) -> None:
-    """Close the runs that never ended. Only the holder of the run lock may call this."""
-    summary = "The process ended before the run did."
-    connection.execute(
-        update(runs).where(runs.c.status == "running").values(status="killed", summary=summary)
-    )
-
-
 def claim_killed(connection: Connection, now: str) -> dict[int, str]:
-    """The Prefect ids of the killed runs that nobody has been told about, by run."""
-    mark_killed(connection)
+    """Close the runs that never ended, and give the Prefect ids of those that nobody has been told about.
+
+    Only the holder of the run lock may call this.
+    """
+    connection.execute(
+        update(runs).filter_by(status="running").values(status="killed", summary=KILLED_SUMMARY)
+    )
     untold = update(runs).where(runs.c.status == "killed", runs.c.finished_at.is_(None))
     return dict(
         connection.execute(untold.values(finished_at=now).returning(runs.c.id, runs.c.flow_run_id)).all()

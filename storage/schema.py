@@ -130,10 +130,13 @@ fits = _keyed_table(
     Column("stale", Integer, nullable=False),
     # `panel` tells a run's panels apart, and leads to their inputs.
     *_zero_unless_given("panel", "short_history", "jump"),
+    Index("fits_of_run", "run_id"),
 )
 
 # What has become of an input: nothing, its publisher changed it, or it was a mistake and was taken back.
 INTACT, REVISED, RETRACTED = range(3)
+# The runs of release 0.1.0 kept none.
+NO_CHECKSUM = -1
 # The series that a panel was made from, each up to the month `through`.
 inputs = _keyed_table(
     "inputs",

@@ -1,113 +1,95 @@
 """Prints a region's current forecasts. It imports neither pandas nor NumPy, so that it starts quickly."""
 
+import codecs
 import json
 import sys
-from collections.abc import Sequence
-from typing import Any, Literal
+import unicodedata
+from typing import Literal
 
-from sqlalchemy import Connection, Engine, Row, text
+from sqlalchemy import Engine
 
 from fangjia.cli.terminal import CONTROL_CODES, note, plain, print_table, say
 from flows.steps.export import write_csv
-from ingest.errors import InputError
-from ingest.regions.names import find_region, with_cities
-from storage.database import reading
+from flows.steps.reading.current import Current, current_forecasts
+from storage.queries import Record
 
 Format = Literal["table", "csv", "json"]
-Rows = Sequence[Row[Any]]
 
-SIMULATED = "simulated"
 HEADER = ["month", "forecast", "change", "80% interval", "95% interval", "chance of fall"]
-
-STORED = """
-    SELECT id, source, city, district, market FROM series
-    WHERE kind = 'price' AND withdrawn_with = 0 ORDER BY source, district, market"""
-FORECAST = "SELECT * FROM latest_forecasts WHERE series_id = :id ORDER BY horizon"
-REASON = (
-    "SELECT reason FROM fits WHERE series_id = :id AND model = 'recommended' ORDER BY run_id DESC LIMIT 1"
-)
-JUMP = "SELECT detail FROM findings WHERE series_id = :id AND month = :origin AND problem = 'jump'"
-NEWEST_PRICE = "SELECT MAX(month) FROM prices WHERE series_id = :id AND provisional = 0"
+DISTRICT_HEADER = ["district", "price", "in", "change", "by", "caveat"]
 
 
 def show(engine: Engine, region: str, format: Format = "table") -> None:
-    everything: list[Row[Any]] = []
-    with reading(engine) as connection:
-        for series in _series_of(connection, region):
-            result = connection.execute(text(FORECAST), {"id": series.id})
-            columns, rows = list(result.keys()), result.all()
-            everything += rows
-            name = (
-                " ".join(filter(None, (series.city, series.district, series.market))) + f" ({series.source})"
-            )
-            for caveat in _caveats(connection, series, rows):
-                (say if format == "table" else note)(f"{name}: {caveat}", "yellow")
-            if format == "table":
-                _print_forecast(name, rows)
+    own, districts = current_forecasts(engine, region)
+    for series in own:
+        for remark in series.remarks:
+            (say if format == "table" else note)(f"{series.name}: {remark}", "yellow")
+        if format == "table":
+            _print_forecast(series)
+    rows = [row for series in own for row in series.forecast.rows]
     if format == "csv":
-        write_csv(sys.stdout, columns, (map(_printable, row) for row in everything), "\n")
+        write_csv(sys.stdout, own[0].forecast.header, (map(_printable, row) for row in rows), "\n")
     elif format == "json":
-        _print_json(everything)
+        _print_json(rows)
+    elif districts:
+        lines = map(_district_line, districts)
+        print_table("Districts (name one after the city to see its months)", DISTRICT_HEADER, lines)
 
 
-def _series_of(connection: Connection, region: str) -> Rows:
-    stored = connection.execute(text(STORED)).all()
-    if not stored:
-        raise InputError(
-            "No prices are stored yet. Try `fangjia run`, `fangjia import FILE` or `fangjia demo`."
-        )
-    city, district = find_region(region, with_cities({(series.city, series.district) for series in stored}))
-    in_city = [series for series in stored if series.city == city]
-    return [series for series in in_city if series.district == district] or in_city
-
-
-def _caveats(connection: Connection, series: Row[Any], rows: Rows) -> list[str]:
-    caveats = ["SIMULATED. These figures are made up, not real prices."] if series.source == SIMULATED else []
-    newest = connection.scalar(text(NEWEST_PRICE), {"id": series.id})
-    reason = connection.scalar(text(REASON), {"id": series.id})
-    if not rows:
-        unexplained = "run `fangjia forecast`" if newest else "it has no price level for a finished month"
-        return [*caveats, f"no forecast: {reason or unexplained}"]
-    if rows[0].stale:
-        caveats.append(f"STALE. It ends in {rows[0].origin}, well before the others of its source.")
-    if jump := connection.scalar(text(JUMP), {"id": series.id, "origin": rows[0].origin}):
-        caveats.append(f"changes are measured from an odd price: {jump}")
-    if reason:
-        caveats.append(f"this is an older forecast; the newest run made none: {reason}")
-    elif newest and newest > rows[0].origin:
-        caveats.append(f"prices now reach {newest}. Run `fangjia forecast` to use them.")
-    return caveats
-
-
-def _print_forecast(name: str, rows: Rows) -> None:
-    if not rows:
+def _print_forecast(series: Current) -> None:
+    if not (rows := series.forecast.rows):
         say()
         return
-    first = rows[0]
-    decimals = 0 if first.origin_value >= 1000 else 2 if first.origin_value >= 10 else 4
-
-    def price(value: float) -> str:
-        return f"{value:,.{decimals}f}"
-
     lines = [
         (
             row.month,
-            price(row.forecast),
+            _price(row, row.forecast),
             f"{row.change_pct:+z.2f}%",
-            f"{price(row.lo80)} - {price(row.hi80)}",
-            f"{price(row.lo95)} - {price(row.hi95)}",
+            f"{_price(row, row.lo80)} - {_price(row, row.hi80)}",
+            f"{_price(row, row.lo95)} - {_price(row, row.hi95)}",
             f"{row.p_fall:.0%}",
         )
         for row in rows
     ]
-    start = f"{price(first.origin_value)} {first.unit}".strip()
-    print_table(f"{name}, from {start} in {first.origin}", HEADER, lines, labels=1)
+    base = f" ({series.base_month} = 100)" if series.base_month else ""
+    print_table(f"{series.name}, from {_start(rows[0])} in {rows[0].origin}{base}", HEADER, lines, labels=1)
+    decembers = [row for row in rows if row.month.endswith("-12") and row.yoy is not None]
+    if decembers:
+        years = ", ".join(f"{row.month[:4]} {row.yoy - 100:+z.2f}%" for row in decembers)
+        say(f"December on December: {years}\n")
+
+
+def _district_line(series: Current) -> list[str]:
+    name = series.name.partition(" ")[2]
+    if not series.forecast.rows:
+        return [name, "", "", "", "", "no forecast"]
+    last = series.forecast.rows[:12][-1]
+    return [name, _start(last), last.origin, f"{last.change_pct:+z.2f}%", last.month, last.caveat]
+
+
+def _price(row: Record, value: float) -> str:
+    decimals = 0 if row.origin_value >= 1000 else 2 if row.origin_value >= 10 else 4
+    return f"{value:,.{decimals}f}"
+
+
+def _start(row: Record) -> str:
+    return _encodable(f"{_price(row, row.origin_value)} {row.unit}".strip())
 
 
 def _printable(value: object) -> object:
-    return plain(value) if isinstance(value, str) else value
+    return _encodable(plain(value)) if isinstance(value, str) else value
 
 
-def _print_json(rows: Rows) -> None:
-    document = json.dumps([row._asdict() for row in rows], ensure_ascii=False, indent=2)
+def _encodable(text: str) -> str:
+    """GBK has no ², so there m² is written m2."""
+    return "".join(c if c.encode(_encoding(), "ignore") else unicodedata.normalize("NFKC", c) for c in text)
+
+
+def _encoding() -> str:
+    return codecs.lookup(sys.stdout.encoding or "utf-8").name
+
+
+def _print_json(rows: list[Record]) -> None:
+    # JSON is UTF-8. In ASCII it reads the same under every other encoding.
+    document = json.dumps([row._asdict() for row in rows], ensure_ascii=_encoding() != "utf-8", indent=2)
     print(CONTROL_CODES.sub(lambda code: f"\\u{ord(code[0]):04x}", document))

@@ -1,25 +1,25 @@
 """Writes a view to a file for spreadsheets. Names come from outside, so none may become a formula."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from sqlalchemy import Connection, Engine, Select, column, func, inspect, select, table
+from sqlalchemy import Engine
 
 from flows.progress import log
 from flows.steps.output import whole_file
 from ingest.errors import InputError
 from storage.database import reading
+from storage.queries import count_rows, view_names, whole_view
 
 Lines = Iterable[Iterable[object]]
 
 EXCEL_ROWS = 1_048_576
+NARROWEST_COLUMN, WIDEST_COLUMN = 12, 60
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
-# Rows are sorted by those of these columns that the view has.
-ORDER = ["source", "city", "district", "market", "kind", "name", "region",
-         "run_id", "model", "measure", "month", "horizon", "batch_id"]  # fmt: skip
 
 
 def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
@@ -28,8 +28,10 @@ def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
     if suffix not in (".csv", ".xlsx"):
         raise InputError(f"Cannot tell what to write to {output}. End its name in .csv or .xlsx.")
     with reading(engine) as connection:
-        query = _whole_view(connection, view)
-        count = connection.execute(select(func.count()).select_from(table(view))).scalar_one()
+        if view not in (views := view_names(connection)):
+            nearest = get_close_matches(view, views) or views
+            raise InputError(f"There is no view {view}. Nearest: {', '.join(nearest)}.")
+        count = count_rows(connection, view)
         if not count:
             raise InputError(
                 f"{view} is empty, so nothing was written. `fangjia status` shows what is stored."
@@ -41,24 +43,14 @@ def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
             if suffix == ".xlsx":
                 raise InputError(f"{excess} Export it to .csv, or query the database for a part of it.")
             log.warning(f"{excess} Open this file with another program.")
-        with whole_file(output, engine) as draft, connection.execute(query) as rows:
+        with whole_file(output, engine) as draft, whole_view(connection, view) as rows:
             if suffix == ".xlsx":
-                _write_xlsx(draft, view, list(rows.keys()), rows)
+                write_workbook(draft, {view: (list(rows.keys()), rows)})
             else:
                 # Without the byte-order mark, Excel reads UTF-8 in the system's code page.
                 with draft.open("w", encoding="utf-8-sig", newline="") as file:
                     write_csv(file, list(rows.keys()), rows, "\r\n")
     return count
-
-
-def _whole_view(connection: Connection, view: str) -> Select[tuple[object, ...]]:
-    inspector = inspect(connection)
-    if view not in (views := sorted(inspector.get_view_names())):
-        nearest = get_close_matches(view, views) or views
-        raise InputError(f"There is no view {view}. Nearest: {', '.join(nearest)}.")
-    names = [described["name"] for described in inspector.get_columns(view)]
-    order = [name for name in ORDER if name in names]
-    return select(table(view, *map(column, names))).order_by(*order).execution_options(yield_per=10_000)
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Lines, line_end: str) -> None:
@@ -71,26 +63,34 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell
 
 
-def _write_xlsx(path: Path, name: str, header: Sequence[str], rows: Lines) -> None:
+def write_workbook(path: Path, sheets: Mapping[str, tuple[Sequence[str], Lines]]) -> None:
+    """Write each sheet's header and rows. A missing or infinite number leaves its cell empty."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-    sheet = book.add_worksheet(name)
-    for index, title in enumerate(header):
-        sheet.set_column(index, index, max(12, len(title) + 4))
-    sheet.write_row(0, 0, header, book.add_format({"bold": True, "bottom": 1}))
-    sheet.freeze_panes(1, 0)
-    number = 0
-    for number, row in enumerate(rows, start=1):
-        for index, cell in enumerate(row):
-            # Not `write`, which makes formulas and links of text.
-            if isinstance(cell, str):
-                sheet.write_string(number, index, cell)
-            elif cell is not None:
-                sheet.write_number(number, index, cell)
-    sheet.autofilter(0, 0, number, len(header) - 1)
+    heading = book.add_format({"bold": True, "bottom": 1})
+    for name, (header, rows) in sheets.items():
+        _write_sheet(book.add_worksheet(name), header, rows, heading)
     try:
         book.close()
     except FileCreateError as error:
         raise error.args[0] from None
+
+
+def _write_sheet(sheet: Any, header: Sequence[str], rows: Iterable[Iterable[Any]], heading: object) -> None:
+    # Not `write`, which makes formulas and links of text.
+    for index, title in enumerate(header):
+        sheet.write_string(0, index, title, heading)
+    number, lengths = 0, [len(title) for title in header]
+    for number, row in enumerate(rows, start=1):
+        for index, cell in enumerate(row):
+            if isinstance(cell, str):
+                sheet.write_string(number, index, cell)
+                lengths[index] = max(lengths[index], len(cell))
+            elif cell is not None and math.isfinite(cell):
+                sheet.write_number(number, index, float(cell))
+    for index, length in enumerate(lengths):
+        sheet.set_column(index, index, min(max(NARROWEST_COLUMN, length + 4), WIDEST_COLUMN))
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, number, len(header) - 1)

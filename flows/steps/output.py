@@ -13,11 +13,12 @@ from ingest.errors import InputError
 
 
 @contextmanager
-def whole_file(output: Path, engine: Engine) -> Iterator[Path]:
+def whole_file(output: Path, engine: Engine | None = None) -> Iterator[Path]:
     """Yield a draft in a folder of its own, which takes the place of `output` if all goes well."""
     target = Path(os.path.realpath(output))
     try:
-        if engine.name == "sqlite" and target.exists() and target.samefile(str(engine.url.database)):
+        database = engine.url.database if engine and engine.name == "sqlite" else None
+        if database and target.exists() and target.samefile(database):
             raise InputError(f"{output} is the database. Choose another file.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".fangjia-", dir=target.parent) as folder:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from flows.settings import Settings
 from flows.steps.assembly import REGION_KEY, Assembly, assemble, out_in_time, signal_regions
 from flows.steps.overdue import refit_day
+from flows.steps.reading.current import SIMULATED
 from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.regions.cities import city_table
@@ -22,7 +23,7 @@ from storage.history import final_prices, final_signals, price_sources
 from storage.imports import files_together
 from storage.results import Edition, edition
 
-OFFICIAL, SIMULATED, NO_PUBLISHER = "nbs", "simulated", "file"
+OFFICIAL, NO_PUBLISHER = "nbs", "file"
 # How many months a series may trail the others of its panel before it has ended.
 LONGEST_TRAIL = 2
 

@@ -72,7 +72,14 @@ def add_warning(engine, source, series_id, problem, detail, month="2023-03"):
 
 
 def forecast(
-    series_id, origin_value, monthly_pct, origin="2023-12", model="recommended", stale=0, keyword="买房"
+    series_id,
+    origin_value,
+    monthly_pct,
+    origin="2023-12",
+    model="recommended",
+    stale=0,
+    keyword="买房",
+    **caveats,
 ):
     """A forecast that moves by the same share of its origin each month, with its scores and signals."""
     key = {"series_id": series_id, "model": model}
@@ -91,6 +98,9 @@ def forecast(
             "origin": origin,
             "origin_value": origin_value,
             "stale": stale,
+            "short_history": 0,
+            "jump": 0,
+            **caveats,
         },
         "forecasts": {
             "horizon": HORIZONS,
@@ -117,7 +127,11 @@ def forecast(
 
 def skipped(series_id, reason, model="recommended"):
     fit = {"series_id": series_id, "model": model, "status": "skipped", "reason": reason}
-    return {"fits": pd.DataFrame([fit | {"origin": "2023-12", "origin_value": 1.0, "stale": 0}])}
+    return {
+        "fits": pd.DataFrame(
+            [fit | {"origin": "2023-12", "origin_value": 1.0, "stale": 0, "short_history": 0, "jump": 0}]
+        )
+    }
 
 
 def add_run(engine, *outcomes):

@@ -46,7 +46,7 @@ def test_xlsx_keeps_months_as_text_and_figures_as_numbers(engine, tmp_path):
 
 
 def assert_every_view_exports(engine, folder):
-    for view in inspect(engine).get_view_names():
+    for view in [*inspect(engine).get_view_names(), "runs"]:
         count = export(engine, folder / "out.csv", view)
         export(engine, folder / "out.xlsx", view)
         assert 0 < count == len(read_csv(folder / "out.csv")) == len(read_xlsx(folder / "out.xlsx"))

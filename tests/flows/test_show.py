@@ -7,9 +7,10 @@ import sys
 import pytest
 from sqlalchemy import text
 
-from fangjia.cli.show import FORECAST, NEWEST_PRICE, REASON, show
+from fangjia.cli.show import show
 from ingest.errors import InputError
 from storage.database import open_database
+from storage.queries import CIRCUMSTANCES, FORECAST
 from tests.databases import postgres_database
 from tests.flows import stored
 from tests.flows.stored import HOSTILE_NAMES, add_prices, add_run, fill_two_runs, forecast, new_database
@@ -34,11 +35,38 @@ def test_each_series_gets_a_table_that_fits_a_terminal(engine, shown):
 
     assert [line for line in lines if line.startswith("成都")] == [
         "成都 resale (anjuke), from 18,000 yuan/m² in 2023-12",
-        "成都 new (nbs), from 101.00 index in 2023-12",
-        "成都 resale (nbs), from 100.00 index in 2023-12",
+        "成都 new (nbs), from 101.00 index in 2023-12 (2020-12 = 100)",
+        "成都 resale (nbs), from 100.00 index in 2023-12 (2020-12 = 100)",
     ]
     assert " ".join(lines[14].split()) == "2024-12 16,920 -6.00% 16,582 - 17,258 16,243 - 17,597 80%"
     assert max(map(len, lines)) <= 80
+
+
+def test_a_citys_districts_are_listed(engine, shown):
+    lines = [" ".join(line.split()) for line in shown(engine, "成都", "table").out.splitlines()]
+    assert "锦江 resale (anjuke) 25,000 yuan/m² 2023-12 +1.20% 2024-12" in lines
+    assert "Districts" not in shown(engine, "锦江", "table").out
+
+
+def test_december_is_set_against_the_december_before(tmp_path, shown):
+    engine = new_database(tmp_path)
+    outcome = forecast(add_prices(engine, "成都", [100] * 12), 100, -0.5)
+    outcome["forecasts"]["yoy"] = outcome["forecasts"]["forecast"]
+    add_run(engine, outcome)
+    assert "December on December: 2024 -6.00%" in shown(engine, "成都", "table").out
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json"])
+def test_gbk_output_is_whole(engine, monkeypatch, format):
+    output = io.TextIOWrapper(io.BytesIO(), "gbk", errors="backslashreplace", write_through=True)
+    monkeypatch.setattr(sys, "stdout", output)
+    show(engine, "锦江", format)
+    printed = output.buffer.getvalue()
+    if format == "json":
+        assert [json.loads(printed)[0][name] for name in ("district", "unit")] == ["锦江", "yuan/m²"]
+    else:
+        assert "锦江" in printed.decode("gbk")
+        assert "yuan/m2" in printed.decode("gbk")
 
 
 def test_csv_and_json_hold_the_same_rows(engine, shown):
@@ -79,7 +107,7 @@ def test_a_forecast_from_a_jump_is_marked(tmp_path, shown):
     engine = new_database(tmp_path)
     series_id = add_prices(engine, "成都", [100, 100, 400])
     stored.add_warning(engine, "file", series_id, "jump", "+300% in the newest month", "2023-12")
-    add_run(engine, forecast(series_id, 400, -5))
+    add_run(engine, forecast(series_id, 400, -5, jump=1))
     assert "measured from an odd price: +300%" in shown(engine, "成都", "table").out
 
 
@@ -108,12 +136,17 @@ def test_control_codes_never_reach_the_terminal(tmp_path, shown):
     assert json.loads(shown(engine, "成都", "json").out)[0]["unit"] == unit
 
 
-@pytest.mark.parametrize("query", [FORECAST, REASON, NEWEST_PRICE])
+@pytest.mark.parametrize("query", [FORECAST, CIRCUMSTANCES])
 def test_queries_go_by_key(engine, query):
     with engine.connect() as connection:
-        plan = [row.detail for row in connection.execute(text(f"EXPLAIN QUERY PLAN {query}"), {"id": 1})]
+        plan = [
+            row.detail
+            for row in connection.execute(
+                text(f"EXPLAIN QUERY PLAN {query}"), {"id": 1, "origin": "", "level": 1}
+            )
+        ]
     assert any("series_id=?" in step for step in plan)
-    assert not [step for step in plan if step.startswith("SCAN") and step != "SCAN prices"]
+    assert not [step for step in plan if step.startswith("SCAN")]
 
 
 def test_the_command_loads_no_heavy_library(home):

@@ -63,6 +63,7 @@ def upgrade() -> None:
     op.add_column("runs", _zero_unless_given("backdated"))
     for name in ("panel", "short_history", "jump"):
         op.add_column("fits", _zero_unless_given(name))
+    op.create_index("fits_of_run", "fits", ["run_id"])
     for name in ("p_fall_10", "p_fall_20"):
         op.add_column("forecasts", sa.Column(name, sa.Double()))
     _add_model_to_key("features", ["run_id", "series_id", "model", "kind", "name", "region"])

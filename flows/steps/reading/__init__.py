@@ -1,0 +1,1 @@
+"""What the commands that only read have to say. None of these writes to the home."""

@@ -1,7 +1,11 @@
 """Frames to and from tables."""
 
+from collections.abc import Mapping
+
 import pandas as pd
-from sqlalchemy import Connection, Executable, Table
+from sqlalchemy import Connection, Executable, Table, text
+
+from storage.queries import view_names, whole_view
 
 ROWS_AT_ONCE = 100_000
 
@@ -10,6 +14,19 @@ def read_frame(connection: Connection, query: Executable) -> pd.DataFrame:
     """The rows as the driver gives them, which is twice as fast as SQLAlchemy's."""
     with connection.execute(query) as result:
         return pd.DataFrame.from_records(result.cursor.fetchall(), columns=list(result.keys()))
+
+
+def read_query(
+    connection: Connection, view_or_sql: str, parameters: Mapping[str, object] | None = None
+) -> pd.DataFrame:
+    """A whole view, or the rows of a user's query. From here on the connection cannot write."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql("PRAGMA query_only = ON" if is_sqlite else "SET TRANSACTION READ ONLY")
+    if view_or_sql in view_names(connection):
+        result = whole_view(connection, view_or_sql)
+    else:
+        result = connection.execute(text(view_or_sql), parameters)
+    return pd.DataFrame.from_records(map(tuple, result), columns=list(result.keys()), coerce_float=True)
 
 
 def insert_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> None:

@@ -5,11 +5,10 @@ are replaced. A released view keeps its columns in their order; new ones go at t
 SQLite and PostgreSQL accept, and each view comes after those that it reads.
 """
 
+from storage import CURRENT_MONTHS
 from storage.schema import INTACT, RETRACTED, REVISED
 
-# An origin more than this many months before today's is stale.
-CURRENT_MONTHS = 3
-# That month, by the date in Beijing. fangjia's own connections may act as on another day.
+# The oldest origin that is not stale, by the date in Beijing. Our own connections may act as on another day.
 OLDEST_CURRENT_ORIGIN = {
     "sqlite": f"""STRFTIME(
         '%Y-%m', CURRENT_TIMESTAMP, '+8 hours', 'start of month', '-{CURRENT_MONTHS} months')""",

@@ -13,7 +13,9 @@ import pandas as pd
 
 from ingest.monthly import undo_year_to_date
 from ingest.regions.cities import city_table
-from models.panel import NATIONAL, Floats, Ints, Panel, Revisions, Signals, month_names
+from models.panel import NATIONAL, Bools, Floats, Ints, Panel, Revisions, Signals, month_names, month_number
+from models.preprocessing.cleaning import findings
+from storage import CURRENT_MONTHS
 from storage.figures.chain import chain, joined
 from storage.figures.dates import Dates, days_after, month_numbers, publication_days, unfinished
 
@@ -25,6 +27,10 @@ LEVEL_COLUMNS = ["origin_value", "forecast", "lo80", "hi80", "lo95", "hi95"]
 REFIT_DAY = 20
 # How many months a signal's newest figure may stand in for one that is not out yet.
 OLDEST_STAND_IN = 3
+# How many months a series may trail the others of its panel before it has ended.
+LONGEST_TRAIL = 2
+# With fewer prices than this, a series has not shown a year of its own.
+SHORT_HISTORY = 12
 
 
 @dataclass(frozen=True)
@@ -41,21 +47,40 @@ class Assembly:
         rows, origins, horizons = (forecasts[name].to_numpy(int) for name in ("series", "origin", "horizon"))
 
         def against(months_before: int) -> pd.Series:
-            published = self.prices_at(rows, origins + np.minimum(horizons - months_before, 0))
+            published = self._prices_at(rows, origins + np.minimum(horizons - months_before, 0))
             earlier = forecasts["forecast"].shift(months_before).where(horizons > months_before, published)
             return 100 * forecasts["forecast"] / earlier
 
         forecasts = forecasts.assign(
-            origin_value=self.prices_at(rows, origins),
+            origin_value=self._prices_at(rows, origins),
             month=month_names(origins + horizons),
             mom=against(1),
             yoy=against(12),
         )
         return forecasts.assign(**{name: forecasts[name] * self.scales[rows] for name in LEVEL_COLUMNS})
 
-    def prices_at(self, rows: Ints, months: Ints) -> Floats:
+    def starts(self, today: date) -> pd.DataFrame:
+        """By row: where each series' forecast starts, and the caveats that are known from the first."""
+        panel, rows, odd = self.panel, np.arange(len(self.panel)), findings(self.panel)
+        origins = panel.last_months
+        flags = {
+            "stale": trailing(panel) | (origins < month_number(f"{today:%Y-%m}") - CURRENT_MONTHS),
+            "short_history": np.isfinite(panel.prices).sum(axis=1) < SHORT_HISTORY,
+            "jump": np.isin(rows, odd.loc[odd["check"] == "jump", "series"]),
+        }
+        prices = self._prices_at(rows, origins) * self.scales
+        return pd.DataFrame(flags).astype(int).assign(origin=month_names(origins), origin_value=prices)
+
+    def _prices_at(self, rows: Ints, months: Ints) -> Floats:
         columns = months - self.panel.first_month
         return np.where(columns >= 0, self.panel.prices[rows, columns.clip(0)], np.nan)
+
+
+def trailing(panel: Panel) -> Bools:
+    """The series that end well before the others."""
+    # The upper quartile, so that one series running ahead does not leave all the others behind.
+    usual = np.quantile(panel.last_months, 0.75, method="higher")
+    return np.asarray(panel.last_months < usual - LONGEST_TRAIL)
 
 
 def dated(figures: pd.DataFrame, lag_days: int, today: date) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,19 @@ from sqlalchemy import Connection
 
 from flows.run import Run
 from flows.settings import BEIJING, Settings, load_settings
-from flows.steps.panels import StoredPanel, trailing
+from flows.steps.panels import StoredPanel
 from flows.steps.panels import chosen_sources as chosen_sources
 from ingest.regions.names import Region, find_region, with_cities
 from models.engine.backend import Backend
 from models.engine.outlook import outlook
 from models.model import Model
-from models.panel import Bools, Panel, month_names, month_number
-from models.preprocessing.cleaning import findings
+from models.panel import Bools
 from models.registry import build
 from storage.database import writing
 from storage.history import read_series
 from storage.results import Edition, Results, store_results
 from storage.runs import is_backdated, update_run
 from storage.schema import series
-from storage.views import CURRENT_MONTHS
-
-# With fewer prices than this, a series has not shown a year of its own.
-SHORT_HISTORY = 12
 
 
 @dataclass(frozen=True)
@@ -91,7 +86,9 @@ def forecast_panel(
     # No series is in two panels, so any of its ids tells this panel from the others of the run.
     panel_id = stored.ids.min()
     results = Results(
-        fits=with_ids(fits.join(_starts(stored, settings.now().date()), on="series").assign(panel=panel_id)),
+        fits=with_ids(
+            fits.join(stored.assembly.starts(settings.now().date()), on="series").assign(panel=panel_id)
+        ),
         forecasts=with_ids(stored.assembly.as_published(found.forecasts)),
         scores=with_ids(found.scores),
         features=with_ids(found.features.astype({"kept": int, "lag": "Int64"})),
@@ -100,23 +97,6 @@ def forecast_panel(
         inputs=stored.inputs.assign(panel=panel_id),
     )
     return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition)
-
-
-def _starts(stored: StoredPanel, today: date) -> pd.DataFrame:
-    """Where each series' forecast starts, and the caveats that are known from the first."""
-    panel, origins = stored.panel, stored.panel.last_months
-    flags = {
-        "stale": trailing(panel) | (origins < month_number(f"{today:%Y-%m}") - CURRENT_MONTHS),
-        "short_history": np.isfinite(panel.prices).sum(axis=1) < SHORT_HISTORY,
-        "jump": _ends_in_a_jump(panel),
-    }
-    prices = stored.assembly.prices_at(np.arange(len(panel)), origins) * stored.assembly.scales
-    return pd.DataFrame(flags).astype(int).assign(origin=month_names(origins), origin_value=prices)
-
-
-def _ends_in_a_jump(panel: Panel) -> Bools:
-    odd = findings(panel)
-    return np.isin(np.arange(len(panel)), odd.loc[odd["check"] == "jump", "series"])
 
 
 def fingerprint(stored: StoredPanel) -> bytes:

@@ -13,14 +13,17 @@ from storage.runs import any_inputs_changed, last_collection, oldest_overtaken_o
 
 # A month's figures are out by the end of the next, so the newest is never more than two months old.
 OLDEST_FRESH_MONTHS = 2
+# These publish January together with February.
+WITHOUT_JANUARY = {"nbs_portal"}
 
 
 def months_before(day: date, count: int) -> str:
     return month_name(month_number(f"{day:%Y-%m}") - count)
 
 
-def is_stale(newest_month: str, today: date) -> bool:
-    return newest_month < months_before(today, OLDEST_FRESH_MONTHS)
+def is_stale(newest_month: str, today: date, source: str = "") -> bool:
+    waits_for_february = source in WITHOUT_JANUARY and newest_month.endswith("-12")
+    return newest_month < months_before(today, OLDEST_FRESH_MONTHS + waits_for_february)
 
 
 def last_due(cron: str, settings: Settings) -> datetime:

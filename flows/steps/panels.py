@@ -16,7 +16,7 @@ from flows.steps.reading.current import SIMULATED
 from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.regions.cities import city_table
-from models.panel import Bools, Ints, Panel, month_name
+from models.panel import Ints, Panel, month_name
 from models.panel import month_names as month_names
 from storage.figures.inputs import checksums
 from storage.history import final_prices, final_signals, price_sources
@@ -24,8 +24,6 @@ from storage.imports import files_together
 from storage.results import Edition, edition
 
 OFFICIAL, NO_PUBLISHER = "nbs", "file"
-# How many months a series may trail the others of its panel before it has ended.
-LONGEST_TRAIL = 2
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,6 @@ class StoredPanel:
     @property
     def panel(self) -> Panel:
         return self.assembly.panel
-
-
-def trailing(panel: Panel) -> Bools:
-    """The series that end well before the others."""
-    # The upper quartile, so that one series running ahead does not leave all the others behind.
-    usual = np.quantile(panel.last_months, 0.75, method="higher")
-    return np.asarray(panel.last_months < usual - LONGEST_TRAIL)
 
 
 def load_panels(

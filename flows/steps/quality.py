@@ -5,8 +5,8 @@ from datetime import date
 import pandas as pd
 from sqlalchemy import Connection, Engine
 
-from flows.steps.assembly import assemble
-from flows.steps.panels import series_ids, split_into_panels, trailing
+from flows.steps.assembly import assemble, trailing
+from flows.steps.panels import series_ids, split_into_panels
 from models.panel import Ints, Panel, month_names
 from models.preprocessing.cleaning import findings
 from storage.database import writing

@@ -1,7 +1,10 @@
 """Chain-links an index that is published as monthly and yearly changes. Matrices are series by month."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from storage.figures.dates import month_numbers
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -30,6 +33,20 @@ def chain(mom: Floats, yoy: Floats) -> tuple[Floats, Ints]:
         start = np.where(begins, column, start)
         levels[:, column], starts[:, column] = np.where(begins, mom[:, column], level), start
     return levels, starts
+
+
+def chained_levels(figures: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `series_id`, `measure` (mom or yoy), `month` and `value` as levels, each with its `chain`."""
+    rows, ids = pd.factorize(figures["series_id"], sort=True)
+    months = month_numbers(figures["month"])
+    axis = np.arange(months.min(), months.max() + 1).astype("datetime64[M]").astype(str)
+    changes = np.full((2, len(ids), len(axis)), np.nan)
+    changes[figures["measure"].eq("yoy").to_numpy(int), rows, months - months.min()] = figures["value"]
+    values, starts = chain(*changes)
+    row, column = cells = np.nonzero(np.isfinite(values))
+    return pd.DataFrame(
+        {"series_id": ids[row], "month": axis[column], "value": values[cells], "chain": axis[starts[cells]]}
+    )
 
 
 def joined(levels: Floats, starts: Ints) -> Floats:

@@ -4,12 +4,10 @@ from collections.abc import Collection
 from datetime import date
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, bindparam, delete, exists, select, text
 
-from storage.figures.chain import chain
-from storage.figures.dates import month_numbers
+from storage.figures.chain import chained_levels
 from storage.figures.inputs import recheck_inputs
 from storage.frames import insert_frame
 from storage.history import known_by
@@ -58,19 +56,5 @@ def _rebuild_levels(connection: Connection, series_ids: Collection[int]) -> None
     priced = figures.loc[figures["measure"] == "price", "series_id"]
     figures = figures[figures["measure"].isin(CHANGES) & ~figures["provisional"]]
     figures = figures[~figures["series_id"].isin(priced)]
-    if figures.empty:
-        return
-    rows, ids = pd.factorize(figures["series_id"], sort=True)
-    months = month_numbers(figures["month"])
-    axis = np.arange(months.min(), months.max() + 1).astype("datetime64[M]").astype(str)
-    changes = np.full((len(CHANGES), len(ids), len(axis)), np.nan)
-    changes[pd.Index(CHANGES).get_indexer(figures["measure"]), rows, months - months.min()] = figures["value"]
-    values, starts = chain(*changes)
-    row, column = cells = np.nonzero(np.isfinite(values))
-    chained = {
-        "series_id": ids[row],
-        "month": axis[column],
-        "value": values[cells],
-        "chain": axis[starts[cells]],
-    }
-    insert_frame(connection, levels, pd.DataFrame(chained))
+    if len(figures):
+        insert_frame(connection, levels, chained_levels(figures))

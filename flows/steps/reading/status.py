@@ -7,11 +7,11 @@ from datetime import date
 from sqlalchemy import Engine
 
 from flows.steps.overdue import is_stale, months_before
+from storage import CURRENT_MONTHS
 from storage.database import reading
 from storage.lock import is_running
 from storage.queries import NEWEST_RUNS, SOURCES, STATUS_TABLES, Record, fetch
 from storage.runs import KILLED_SUMMARY, any_inputs_changed, oldest_overtaken_origin
-from storage.views import CURRENT_MONTHS
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def read_status(engine: Engine, today: date) -> Status:
 
 def _source_line(source: Record, today: date) -> Sequence[object]:
     newest, status = source.newest_month or "", source.status
-    if status == "ok" and is_stale(newest, today):
+    if status == "ok" and is_stale(newest, today, source.source):
         status = "stale"
     elif status == "imported" and newest and newest < months_before(today, CURRENT_MONTHS):
         status = "imported, stale"

@@ -16,6 +16,7 @@ EMPTY_YEARS_AT_START = 2
 EMPTY, WHOLE = "empty", "whole"
 # Gaps may be filled, so they are read again: every month, or every year if the site has a habit of them.
 MONTHS_TO_WAIT, MONTHS_TO_WAIT_ON_A_HABIT = 1, 12
+UNREADABLE = "Past years whose pages cannot be read count as empty"
 
 # Reads a place's year. The flag says that the place is known to have figures in it.
 ReadYear = Callable[[Place, int, bool], Batch]
@@ -70,9 +71,8 @@ class _History:
     def habit(self, place: Place) -> str | None:
         """The months that the site shows of more than one year, if they are not all twelve."""
         findings = Counter(self._finding(place, year) for year in self.years)
-        return next(
-            (months for months, years in findings.items() if years > 1 and months[:1].isdigit()), None
-        )
+        repeated = (finding for finding, years in findings.items() if years > 1)
+        return next((months for months in repeated if months[:1].isdigit()), None)
 
     def _finding(self, place: Place, year: int) -> str:
         return self.found.get((place, year)) or self.job.last_stamp(f"{place.key}/{year}")[1]
@@ -99,9 +99,7 @@ class _History:
             # It may be a passing fault, so the year is stamped only after a second try.
             batch = place.batch({}, f"{key}/unreadable")
             if batch.bookmarks[0] not in self.job.bookmarks:
-                self.job.remark(
-                    "Past years whose pages cannot be read count as empty", f"{place.name} {year}"
-                )
+                self.job.remark(UNREADABLE, f"{place.name} {year}")
                 return batch
         months = sorted({month[5:] for month in batch.prices["month"]})
         self.found[place, year] = {0: EMPTY, 12: WHOLE}.get(len(months), ",".join(months))

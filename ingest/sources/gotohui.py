@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -26,9 +26,10 @@ from ingest.http.pages import WrongReplyError, links, month_in, price_in, soup_o
 from ingest.regions.cities import site_codes
 from ingest.regions.names import city_name
 
-ADDRESSES = re.compile(r"/(?:fjdata-\d+|years/\d+/\d{4})/?\?")
+ADDRESSES = re.compile(r"^[^?]*/(?:fjdata-\d+|years/\d+/\d{4})/?\?")
 PROVINCE_IDS = (2, *range(7, 33))
 OWN_PAGE = re.compile(r"gotohui|聚汇数据|fjdata-\d")
+PLACE_ID = re.compile(r"(?:fjdata-|years/)(\d+)")
 PLACE_LINK = r"fjdata-(\d+)"
 # The site has shown new-home "prices" of a few hundred yuan.
 LOWEST_PRICE = 1000
@@ -48,36 +49,33 @@ def collect(job: Job) -> Iterator[Batch]:
         districts: list[Place] = []
         recent: dict[Place, Batch] = {}
 
-        def read_overviews(places: list[Place]) -> Iterator[Batch]:
-            for place in stalest_first(job, places):
-                with job.past_bad_page(), suppress(MissingPageError) if place.district else nullcontext():
-                    prices, found = client.read(f"/fjdata-{place.code}", partial(_read_overview, place))
-                    if job.settings.districts and not place.district:
-                        districts.extend(found)
-                        job.remark("Found no districts on the page of", *([] if found else [place.city]))
-                    recent[place] = batch(place, prices, job.stamp(place.key, place.code))
-                    yield recent[place]
+        def read_overview(place: Place) -> tuple[Batch, list[Place]]:
+            prices, parts = client.read(f"/fjdata-{place.code}", partial(_read_overview, place))
+            recent[place] = _batch(job, place, prices, job.stamp(place.key, place.code))
+            return recent[place], parts
 
         def read_year(place: Place, year: int, has_figures: bool) -> Batch:
             parse = partial(_read_year, place, year, has_figures)
-            return batch(place, client.read(f"/years/{place.code}/{year}/", parse))
+            return _batch(job, place, client.read(f"/years/{place.code}/{year}/", parse))
 
-        def batch(place: Place, prices: Prices, *bookmarks: str) -> Batch:
-            plausible, too_low = _plausible(place, prices)
-            job.remark(TOO_LOW, *too_low)
-            return place.batch(plausible, *bookmarks)
-
-        yield from read_overviews(cities)
-        yield from read_overviews(districts)
+        for city in stalest_first(job, cities):
+            with job.past_bad_page():
+                batch, parts = read_overview(city)
+                yield batch
+                if job.settings.districts:
+                    districts += parts
+                    if not parts:
+                        job.remark("Found no districts on the page of", city.name)
+        for district in stalest_first(job, districts):
+            with job.past_bad_page(), suppress(MissingPageError):
+                yield read_overview(district)[0]
         yield from past_years(job, recent, job.today.year - 1, read_year, is_lenient=True)
 
 
 def match_up(replies: list[Recorded]) -> Iterator[Recorded]:
     """A district's page may not name its city, whose own page lists it."""
     places = {code: Place("gotohui", city) for city, code in site_codes("gotohui").items()}
-    replies = [
-        replace(reply, code=re.findall(r"(?:fjdata-|years/)(\d+)", reply.path)[0]) for reply in replies
-    ]
+    replies = [replace(reply, code=PLACE_ID.findall(reply.path)[0]) for reply in replies]
     for reply in replies:
         with suppress(ValueError):
             page = soup_of(reply.text)
@@ -135,8 +133,11 @@ def _read_overview(place: Place, html: str) -> tuple[Prices, list[Place]]:
 def _districts(city: Place, page: BeautifulSoup) -> list[Place]:
     """The ranking is a table headed 区域, or else the one whose links are `housing-name`s."""
     headed = [table for table in page.find_all("table") if "区域" in text_of(table.find("tr"))]
-    rankings = headed or [link.parent for link in page.select("a.housing-name") if link.parent]
-    return city.districts(link for ranking in rankings for link in links(ranking, PLACE_LINK))
+    named = [link.parent for link in page.select("a.housing-name") if link.parent]
+    by_header, by_class = (
+        [link for tag in tags for link in links(tag, PLACE_LINK)] for tags in (headed, named)
+    )
+    return city.districts(by_header or by_class)
 
 
 def _read_year(place: Place, year: int, has_figures: bool, html: str) -> Prices:
@@ -181,6 +182,12 @@ def _prices(page: BeautifulSoup, asked_year: int | None, may_lack_table: bool = 
     if may_lack_table or "暂无数据" in page.get_text():
         return {}
     raise ValueError("it has no table of monthly prices")
+
+
+def _batch(job: Job, place: Place, prices: Prices, *bookmarks: str) -> Batch:
+    plausible, too_low = _plausible(place, prices)
+    job.remark(TOO_LOW, *too_low)
+    return place.batch(plausible, *bookmarks)
 
 
 def _plausible(place: Place, prices: Prices) -> tuple[Prices, list[str]]:

@@ -176,6 +176,7 @@ def test_other_sites_and_other_figures_are_passed_over(har):
     )
     rents = entry("creprice", "/market/distrank2.html?flag=2", ranking)
     script = entry("gotohui", "/static/app.js", Answer("// gotohui"))
+    script["request"]["url"] += "?from=/fjdata-1?"
     with pytest.raises(InputError, match=r"no page of figures from .*gotohui\.com"):
         har(mirrored, rents, script)
     assert prices_of(har(mirrored, urls={"gotohui": "https://fangjia.gotohui.com.example"}))

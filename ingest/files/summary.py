@@ -19,6 +19,8 @@ def summarise(batches: list[Batch], notes: list[str]) -> list[str]:
     if frames := [batch.signals for batch in batches if len(batch.signals)]:
         for kind, signals in pd.concat(frames).groupby("kind"):
             lines += _describe(signals, ["region", "name"], str(kind), "")
+    if (sources := {batch.source for batch in batches}) != {"file"}:
+        lines.append(f"Source: {some(sorted(sources))}.")
     notes = list(dict.fromkeys(notes))
     more = [f"... and {len(notes) - _MAX_NOTES:,} more notes."] if len(notes) > _MAX_NOTES else []
     return [*lines, *notes[:_MAX_NOTES], *more]

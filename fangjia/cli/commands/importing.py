@@ -18,7 +18,7 @@ commands = typer.Typer()
 @commands.command("import")
 @with_file_options
 def import_(
-    files: Annotated[list[Path], Argument(help="CSV, TSV, xlsx or xls tables, or pages saved from a site.")],
+    files: Annotated[list[Path], Argument(help="CSV, xlsx or xls tables, saved pages, or HAR files.")],
     hints: Hints,
     kind: Annotated[Kind | None, Option(help="What the figures are, if the file does not show it.")] = None,
     source: Annotated[str | None, Option(help="Their publisher. [default: file]")] = None,
@@ -26,7 +26,7 @@ def import_(
     revise: Annotated[bool, Option("--revise", help="Store changed values as revisions.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what was understood, and store nothing.")] = False,
 ) -> None:
-    """Store tables, or pages saved from a known site."""
+    """Store tables, or pages and HAR files saved from a known site."""
     from flows.steps.importing import import_files
 
     hints = replace(hints, kind=kind, source=source, name=name)

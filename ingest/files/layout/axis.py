@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ingest.files.parsing.cells import Cells, mostly, text
-from ingest.files.parsing.dates import is_month_edge, moment
+from ingest.files.parsing.dates import is_month_edge, moment, numbered
 from ingest.files.parsing.numbers import is_number
-from ingest.files.parsing.words import plain, role_of
+from ingest.files.parsing.words import SOLD, is_named, plain, role_of
 
 # The dates must begin this near the top left corner.
 _LINES, _DEPTH = 100, 150
+_FREQUENCY = {"频率", "频度", "Frequency"}
 
 
 @dataclass(frozen=True)
@@ -21,36 +22,36 @@ class Axis:
     start: int
 
 
-def find_axis(cells: Cells) -> Axis | None:
+def find_axis(cells: Cells, told: str | None) -> Axis | None:
+    """The likeliest line of dates, or the column that --date names."""
     found = []
     for across, corner in ((False, cells[:_DEPTH]), (True, cells[:_LINES].T)):
         for line in range(min(_LINES, corner.shape[1])):
-            if rated := _rate(corner, line, across):
+            texts = [text(cell) for cell in corner[:_DEPTH, line]]
+            chosen = any(is_named(told, words, 0 if across else line + 1) for words in texts)
+            if (chosen or not told) and (rated := _rate(corner, texts, line, across, chosen)):
                 found.append((rated[0], Axis(across, line, rated[1])))
     return max(found, key=lambda candidate: candidate[0])[1] if found else None
 
 
-def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, bool, int], int] | None:
+def _rate(
+    corner: Cells, texts: list[str], line: int, across: bool, chosen: bool
+) -> tuple[tuple[int, ...], int] | None:
     """How much a column looks like a time axis, and where its dates start."""
-    texts = [text(cell) for cell in corner[:_DEPTH, line]]
     roles = [None if is_number(words) else role_of(words) for words in texts]
     captions = (place for place, role in enumerate(roles) if role in ("time", "year"))
     # In a row of frequencies, 月 is no caption.
-    caption = next((place for place in captions if not {"频率", "Frequency"} & set(corner[place, :3])), None)
-    named = caption is not None
-    if (
-        caption is not None
-        and re.search("month|月", plain(texts[caption]))
-        and _are_month_numbers(texts[caption + 1 :])
-    ):
-        texts = [f"{words}月" if words.isdecimal() else words for words in texts]
+    place = next((place for place in captions if not _FREQUENCY & set(corner[place, :3])), None)
+    caption, named = "" if place is None else plain(texts[place]), chosen or place is not None
+    if _are_month_numbers(texts[0 if place is None else place + 1 :], caption, chosen):
+        texts = [numbered(words, caption) for words in texts]
     dates = {place: found for place, words in enumerate(texts) if (found := moment(words))}
     bare = [place for place, words in enumerate(texts) if is_number(words)]
     if not _numbers_are_dates([texts[place] for place in bare], named):
         dates = {place: found for place, found in dates.items() if place not in bare}
-    # A date with no figure beside it, such as the day of the export, starts no table.
-    start = next((place for place in dates if _has_figure(corner[place], line)), None)
-    if start is None:
+    # A date with no figure beside it, such as the day of the export, starts no table. A year of them does.
+    starts = (p for p in dates if _has_figure(corner[p], line) or all(p + n in dates for n in range(12)))
+    if (start := next(starts, None)) is None:
         return None
     while start - 1 in dates:
         start -= 1
@@ -62,15 +63,23 @@ def _rate(corner: Cells, line: int, across: bool) -> tuple[tuple[bool, bool, boo
     if not mostly(place in dates for place in range(start, len(texts)) if texts[place]) and len(moments) < 2:
         return None
     finer_than_years = any(found.span != "year" for found in moments)
-    return (finer_than_years, len(moments) > 1 or named, named and not across, len(moments)), start
+    # 起始时间 heads dates only where nothing else does: terminals list it among a series' metadata.
+    named_down = named and not across and not re.match("起始|开始|start", caption)
+    is_deal_date = bool(SOLD.search(caption))
+    return (finer_than_years, len(moments) > 1 or named_down, named_down, is_deal_date, len(moments)), start
 
 
 def _has_figure(row: Cells, line: int) -> bool:
     return any(place != line and cell != "" and is_number(cell) for place, cell in enumerate(row))
 
 
-def _are_month_numbers(texts: list[str]) -> bool:
-    return mostly(words.isdecimal() and 1 <= int(words) <= 12 for words in texts if words)
+def _are_month_numbers(texts: list[str], caption: str, chosen: bool) -> bool:
+    """Numbers to 12 are months or quarters if they are so named, or if they run on from 12 to 1."""
+    filled = [words for words in texts if words]
+    if not mostly(words.isdecimal() and 1 <= int(words) <= 12 for words in filled):
+        return False
+    steps = [(int(b) - int(a)) for a, b in pairwise(filter(str.isdecimal, filled))]
+    return chosen or bool(re.search("month|月|quarter|季", caption)) or set(steps) == {1, -11}
 
 
 def _numbers_are_dates(numbers: list[str], named: bool) -> bool:

@@ -1,7 +1,8 @@
 """Turns a table into one row for each figure, and one label for each series."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -10,14 +11,12 @@ from numpy.typing import NDArray
 
 from ingest.errors import InputError
 from ingest.files.hints import Hints
-from ingest.files.layout.roles import PLACE_ROLES, SERIES_ROLES, assign_roles, combine
+from ingest.files.layout.roles import DESCRIBING_ROLES, PLACE_ROLES, SERIES_ROLES, combine, promote_needed
 from ingest.files.layout.table import Table
-from ingest.files.parsing.cells import Cells, Ints, folded, some, text
+from ingest.files.parsing.cells import Cells, Floats, Ints, folded, some, text
 from ingest.files.parsing.dates import NO_YEAR, Span, read_times
 from ingest.files.parsing.numbers import MISSING, read_numbers
-from ingest.files.parsing.words import TOTAL, VALUE, YEAR, plain
-
-_DESCRIBING = ("keyword", "indicator", "name", "words", "header")
+from ingest.files.parsing.words import DAY_NUMBER, TOTAL, VALUE, YEAR, matching, plain
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,10 @@ class Label:
 
     parts: dict[str, str]
     words: tuple[str, ...]
+    # The words that may name a place.
+    header: tuple[str, ...]
 
-    @property
+    @cached_property
     def title(self) -> str:
         """The words, without a header that only says `value`."""
         return " ".join([part for part in self.words if not VALUE.fullmatch(plain(part))] or self.words)
@@ -44,6 +45,28 @@ class Figures:
     notes: list[str]
     # Cells that hold something other than a number, with the columns label, line and text.
     unreadable: pd.DataFrame
+    # The captions of columns that divide the figures in some way unknown.
+    categories: list[str]
+
+    def named(self, name: str) -> list[int]:
+        return matching(name, [[label.title, *label.words] for label in self.labels])
+
+    def sizes(self) -> Floats:
+        """The mean of each label's figures."""
+        labels, count = self.rows["label"], len(self.labels)
+        return np.asarray(
+            np.bincount(labels, self.rows["value"], count) / np.bincount(labels, None, count).clip(1)
+        )
+
+    def is_daily(self) -> bool:
+        days = self.rows["day"].drop_duplicates()
+        return len(days) > 2 * len(set(days.dt.to_period("M")))
+
+    def part(self, numbers: set[int]) -> "Figures":
+        """Some of the series. Notes on them still reach the whole."""
+        part = replace(self)
+        part.keep([number in numbers for number in range(len(self.labels))])
+        return part
 
     def leave_out(self, wrong: pd.Series | NDArray[np.bool_], why: str) -> None:
         if wrong.any():
@@ -77,16 +100,16 @@ class Figures:
 
     def name(self, number: int) -> str:
         label = self.labels[number]
-        places = [label.parts[role] for role in (*PLACE_ROLES[:3], "market") if role in label.parts]
+        places = [label.parts[role] for role in (*PLACE_ROLES[:-2], "market") if role in label.parts]
         return " ".join([*places, *label.words])[:60]
 
 
-def list_figures(table: Table, context: list[str], separator: str, hints: Hints) -> Figures:
-    context = [*filter(None, table.titles), *context]
-    assign_roles(table)
-    row, column = np.nonzero(table.values != "")
+def list_figures(table: Table, context: list[str], hints: Hints) -> Figures:
+    promote_needed(table.by_date, pd.factorize(table.times.days)[0])
+    promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int))
+    row, column = np.nonzero(table.values != "" if table.values.dtype == object else ~np.isnan(table.values))
     cells = table.values[row, column]
-    values, units = read_numbers(cells, separator, hints.decimal)
+    values, units = read_numbers(cells, table.separator, hints.decimal)
     numbers, labels = _label(table, row, column)
     rows = pd.DataFrame(
         {
@@ -106,27 +129,26 @@ def list_figures(table: Table, context: list[str], separator: str, hints: Hints)
     unreadable = rows.loc[bad, ["label", "line"]].assign(text=[text(cell) for cell in cells[bad]])
     unreadable = unreadable.loc[[not MISSING.fullmatch(folded(words)) for words in unreadable["text"]]]
     notes = [*filter(None, [table.times.note]), *table.notes]
-    figures = Figures(rows[~bad] if bad.any() else rows, labels, table.times.span, context, notes, unreadable)
+    facets = [*table.by_date, *table.by_column]
+    span = "day" if any(facet.role == "day" for facet in facets) else table.times.span
+    categories = [facet.caption for facet in facets if facet.role == "category"]
+    figures = Figures(rows[~bad] if bad.any() else rows, labels, span, context, notes, unreadable, categories)
     figures.leave_out(figures.rows["day"].isna(), "with no year")
     figures.keep([not _is_total(label) for label in labels], "totals")
     return figures
 
 
-def _numbers(texts: Cells) -> NDArray[np.float64]:
-    return read_numbers(texts, ",", "point")[0]
-
-
 # Columns that say more about each figure.
 _DETAILS: dict[str | None, Callable[[Cells], NDArray[np.generic]]] = {
     "published": lambda texts: read_times(texts, None).days.astype("datetime64[s]"),
-    "samples": _numbers,
+    "samples": lambda texts: read_numbers(texts, ",", "point")[0],
     "provisional": lambda texts: np.isin([folded(words) for words in texts], ["1", "true"]),
-    "chain": lambda texts: np.argsort(np.argsort(texts)),
+    "chain": lambda texts: read_times(texts, None).days.astype("datetime64[s]"),
 }
 
 
 def _is_total(label: Label) -> bool:
-    places = [label.parts[role] for role in PLACE_ROLES[:4] if role in label.parts]
+    places = [label.parts[role] for role in PLACE_ROLES[:-1] if role in label.parts]
     return any(TOTAL.fullmatch(plain(words)) for words in places)
 
 
@@ -135,7 +157,10 @@ def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
         [f for f in facets if f.role in SERIES_ROLES] for facets in (table.by_date, table.by_column)
     )
     height, width = table.values.shape
-    numbers, found = pd.factorize(combine(by_date, np.zeros(height, dtype=int))[row] * width + column)
+    columns = combine(by_column, np.zeros(width, dtype=int))
+    numbers, found = pd.factorize(
+        combine(by_date, np.zeros(height, dtype=int))[row] * width + columns[column]
+    )
     examples = np.empty(len(found), dtype=int)
     examples[numbers] = np.arange(len(numbers))
     labels = []
@@ -143,14 +168,19 @@ def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
         said = [(f.role, f.texts[f.codes[row[example]]]) for f in by_date]
         said += [(f.role, f.texts[f.codes[column[example]]]) for f in by_column]
         parts = {role: words for role, words in reversed(said) if role and words}
-        described = [words for wanted in _DESCRIBING for role, words in said if role == wanted and words]
-        labels.append(Label(parts, tuple(dict.fromkeys(described))))
+        described = {w: role for wanted in DESCRIBING_ROLES for role, w in said if role == wanted and w}
+        header = tuple(words for words, role in described.items() if role != "category")
+        labels.append(Label(parts, tuple(described), header))
     return numbers, labels
 
 
 def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[np.datetime64]:
     """Each figure's date. A month without a year takes it from a label or a title."""
     days = table.times.days[row]
+    for facet in table.by_column:
+        if facet.role == "day":  # each row holds the days from its date on
+            numbers = [DAY_NUMBER.sub(r"\1\2", words) for words in facet.texts]
+            days = days + (np.array(numbers, dtype=int) - 1)[facet.codes[column]]
     if not len(days) or days[0] >= np.datetime64(f"{NO_YEAR + 1:04}"):
         return days.astype("datetime64[s]")
     labelled = [(f, row) for f in table.by_date] + [(f, column) for f in table.by_column]

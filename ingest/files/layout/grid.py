@@ -5,9 +5,8 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,8 @@ from pathlib import Path
 import charset_normalizer
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import xlrd
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ingest.errors import InputError
 from ingest.files.parsing.cells import Cells, folded, some
@@ -40,16 +40,18 @@ class Grid:
     separator: str = ""
 
 
-def read_bytes(path: Path) -> bytes:
+def read_start(path: Path, size: int = 4096) -> bytes:
     try:
         with path.open("rb") as file:
-            content = (
-                b"" if (large := path.stat().st_size > MAX_FILE_BYTES) else file.read(MAX_FILE_BYTES + 1)
-            )
+            return file.read(size)
     except OSError as error:
         raise InputError(f"It cannot be opened: {error.strerror}.") from error
-    if large or len(content) > MAX_FILE_BYTES:
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"It is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+    content = read_start(path, MAX_FILE_BYTES)
     if not content or content.isspace():
         raise InputError("It is empty.")
     return content
@@ -60,14 +62,10 @@ def read_grids(content: bytes, sheet: str | None) -> list[Grid]:
     if not content.startswith((_ZIP, _OLD_EXCEL)):
         return [_text_grid(content)]
     try:
-        if content.startswith(_ZIP):
-            _check_archive(content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        return [
-            _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True))
-            for name in _sheet_names(book, sheet)
-        ]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        return list((_xlsx_grids if content.startswith(_ZIP) else _xls_grids)(content, sheet))
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook fails anywhere inside the libraries
         raise InputError(
             f"It is damaged, has a password or is no workbook ({error}). Save it again as xlsx or CSV."
         ) from error
@@ -160,19 +158,47 @@ def _extent(sheet: bytes) -> tuple[int, int]:
     return int(last_row[1]) if last_row else 0, max(columns, default=26)
 
 
-def _sheet_names(book: CalamineWorkbook, wanted: str | None) -> list[str]:
+def _xlsx_grids(content: bytes, wanted: str | None) -> Iterator[Grid]:
+    _check_archive(content)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    for name in _chosen({sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, wanted):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = [
+            (*start, bottom + 1, right + 1) for start, (bottom, right) in sheet.merged_cell_ranges or []
+        ]
+        yield _sheet_grid(name, sheet.to_python(skip_empty_area=False), merged)
+
+
+def _xls_grids(content: bytes, wanted: str | None) -> Iterator[Grid]:
+    """Portals write old workbooks with a faulty directory, which only xlrd forgives."""
+    book = xlrd.open_workbook(
+        file_contents=content, logfile=io.StringIO(), formatting_info=True, ignore_workbook_corruption=True
+    )
+
+    def value(cell: xlrd.sheet.Cell) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(float(cell.value), book.datemode)
+        return "" if cell.ctype in (xlrd.XL_CELL_ERROR, xlrd.XL_CELL_BOOLEAN) else cell.value
+
+    for name in _chosen({sheet.name: not sheet.visibility for sheet in book.sheets()}, wanted):
+        sheet = book.sheet_by_name(name)
+        merged = [(top, left, bottom, right) for top, bottom, left, right in sheet.merged_cells]
+        yield _sheet_grid(name, [list(map(value, row)) for row in sheet.get_rows()], merged)
+
+
+def _chosen(visible: dict[str, bool], wanted: str | None) -> list[str]:
     if wanted is None:
-        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    if named := [sheet.name for sheet in sheets if folded(sheet.name) == folded(wanted)]:
+        return [name for name in visible if visible[name]]
+    if named := [name for name in visible if folded(name) == folded(wanted)]:
         return named
-    raise InputError(f"It has no sheet {wanted}. --sheet takes one of: {some((s.name for s in sheets), 20)}.")
+    raise InputError(f"It has no sheet {wanted}. --sheet takes one of: {some(visible, 20)}.")
 
 
-def _sheet_grid(sheet: CalamineSheet) -> Grid:
-    cells = np.array(sheet.to_python(skip_empty_area=False) or [[""]], dtype=object)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+def _sheet_grid(name: str, rows: Sequence[Sequence[object]], merged: list[tuple[int, int, int, int]]) -> Grid:
+    cells = np.array(rows or [[""]], dtype=object)
+    for top, left, bottom, right in merged:
         # A merged label belongs to each of its cells. A merged number was still measured once.
         if top < cells.shape[0] and left < cells.shape[1] and not isinstance(cells[top, left], float):
-            cells[top : bottom + 1, left : right + 1] = cells[top, left]
-    return Grid(cells, sheet=sheet.name)
+            cells[top:bottom, left:right] = cells[top, left]
+    return Grid(cells, sheet=name)

@@ -2,75 +2,82 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from ingest.files.layout.headers import Facet
 from ingest.files.layout.table import Table
-from ingest.files.parsing.cells import Ints, mostly
-from ingest.files.parsing.numbers import is_number
+from ingest.files.parsing import words
+from ingest.files.parsing.cells import Ints, mostly, sample
 from ingest.files.parsing.words import WHOLE, market_in, measure_in, plain
+from ingest.regions.districts import city_around, is_district
 from ingest.regions.names import PROVINCES, known_place
 
-PLACE_ROLES = ("city", "region", "district", "province", "country")
-SERIES_ROLES = (
-    *PLACE_ROLES,
-    "market",
-    "keyword",
-    "indicator",
-    "name",
-    "unit",
-    "source",
-    "kind",
-    "header",
-    "words",
-)
+# "chosen" is the column that --region names.
+PLACE_ROLES = ("city", "region", "district", "locality", "chosen", "province", "country")
+# Those that say what is measured. A "category", such as 户型, divides the figures and is no place.
+DESCRIBING_ROLES = ("keyword", "indicator", "name", "category", "words", "header", "device")
+SERIES_ROLES = (*PLACE_ROLES, *DESCRIBING_ROLES, "market", "unit", "source", "kind")
 
 _PART_OF_CHINA = re.compile(
-    r"[东中西]部(?:地区)?|(?:华[东南北中]|[东西][南北])(?:地区)?|[一二三四]线(?:城市)?"
+    r"[东中西]部(?:地区)?|(?:华[东南北中]|[东西][南北])(?:地区)?|(?:新?一|[二三四])线(?:城市)?"
 )
 
 
 def assign_roles(table: Table) -> None:
     facets = [*table.by_date, *table.by_column]
     for facet in facets:
-        if texts := [words for words in facet.texts[:200] if words and not WHOLE.fullmatch(plain(words))]:
-            facet.role = _judge(facet, texts, [other for other in facets if other is not facet])
+        texts = [text for text in dict.fromkeys(sample(facet.cells, 200)) if not WHOLE.fullmatch(plain(text))]
+        if texts:
+            facet.role = _judge(facet, texts, {other.role for other in facets if other is not facet})
         if facet.role in ("city", "province", "keyword", "indicator", "year", "words"):
             facet.fill_down()
-    days = pd.factorize(table.times.days)[0]
-    _promote_needed(table.by_date, days)
-    _promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int))
 
 
-def _judge(facet: Facet, texts: list[str], others: list[Facet]) -> str | None:
-    taken = {other.role for other in others}
+def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None:
     role = None if facet.role == "market" and not any(map(market_in, texts)) else facet.role
-    if role in (None, "header") and all(re.fullmatch(r"(19|20)\d\d年?", words) for words in texts):
-        return "year"
-    if role in (None, "name") and not taken & {"city", "region"} and mostly(map(known_place, texts)):
+    if role in (None, "header") and all(re.fullmatch(r"(19|20)\d\d年?", text) for text in texts):
+        return "year" if role or not facet.caption else None
+    if role == "header" and len(texts) >= 28 and all(map(words.DAY_NUMBER.fullmatch, texts)):
+        return "day"
+    if role in (None, "source") and all(words.DEVICE.fullmatch(plain(text)) for text in texts):
+        return "device"
+    if (
+        role in (None, "name", "chosen")
+        and not taken & {"city", "region"}
+        and mostly(map(known_place, texts))
+    ):
         return "region"
-    if role is None and mostly(market_in(words) or measure_in(words) for words in texts):
+    lacks_district = taken & {"city", "region"} and not taken & {"district", "chosen"}
+    if role is None and lacks_district and (city_around(texts) or all(map(is_district, texts))):
+        return "district"
+    if role is None and facet.down and all(len(text) < 9 and market_in(text) for text in texts):
+        return "market"
+    if role is None and mostly(
+        market_in(t) or measure_in(t) or (not facet.down and _says_what(t)) for t in texts
+    ):
         return "words"
-    if role == "region" and "city" in taken:
-        # Beside a city, a region is its district, unless it is larger or a floor area.
-        larger = mostly(known_place(words) in PROVINCES or _PART_OF_CHINA.fullmatch(words) for words in texts)
-        if larger or (plain(facet.caption) == "area" and mostly(map(is_number, texts))):
-            return "aside"
-    # An American county surrounds the region beside it.
+    # Beside a city, a region is its district, unless it is larger. An American county surrounds a region.
+    larger = mostly(known_place(text) in PROVINCES or _PART_OF_CHINA.fullmatch(text) for text in texts)
+    if role == "region" and "city" in taken and larger:
+        return "aside"
     return "aside" if "region" in taken and plain(facet.caption).startswith("county") else role
 
 
-def _promote_needed(facets: list[Facet], start: Ints) -> None:
+def _says_what(text: str) -> bool:
+    return bool(words.PRICE.search(plain(text)) or words.NOT_PRICE.search(plain(text)))
+
+
+def promote_needed(facets: list[Facet], start: Ints) -> None:
     """Use an unknown label only if it tells apart series that would otherwise be one."""
     unknown = [facet for facet in facets if facet.role is None]
     if not unknown or not len(start):
         return
-    keys = combine([facet for facet in facets if facet.role in (*SERIES_ROLES, "year")], start)
+    keys = combine([facet for facet in facets if facet.role in (*SERIES_ROLES, "year", "day")], start)
     for facet in unknown:
         finer = combine([facet], keys)
         if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (len(facet.texts) < len(start) or not start.any()):
-            facet.role, keys = "words", finer
+            facet.role = "words" if not facet.down else "category" if facet.caption else "name"
+            keys = finer
 
 
 def combine(facets: list[Facet], codes: Ints) -> Ints:

@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from ingest.errors import InputError
-from ingest.files.hints import DateOrder
+from ingest.files.hints import Hints
 from ingest.files.layout.axis import Axis
+from ingest.files.layout.grid import Grid
 from ingest.files.layout.headers import (
     Facet,
     column_captions,
     is_year,
     main_header,
-    make_facet,
     read_headers,
     spread_right,
     texts_of,
     title_of,
 )
 from ingest.files.parsing.cells import Cells, Ints, mostly, sample, some, text
-from ingest.files.parsing.dates import Times, moment, read_times
+from ingest.files.parsing.dates import NO_YEAR, Times, moment, read_times
 from ingest.files.parsing.numbers import MISSING, is_number
-from ingest.files.parsing.words import market_in, measure_in, plain, role_of
+from ingest.files.parsing.words import SOLD, is_named, market_in, measure_in, plain, role_of
+from ingest.files.questions import QuestionError
 
 
 @dataclass
@@ -31,25 +32,38 @@ class Table:
     """`values` has a row for each date. `by_date` labels those rows and `by_column` its columns."""
 
     times: Times
-    values: Cells
+    values: np.ndarray
     # The file's row number of each value.
     lines: Ints
     by_date: list[Facet] = field(default_factory=list)
     by_column: list[Facet] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Where the dates run down: the names of all the file's columns, and of those in `values`.
+    captions: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)
+    separator: str = ""
 
 
-def take_apart(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
-    return (_dates_across if axis.across else _dates_down)(cells, axis, order)
+def take_apart(grid: Grid, axis: Axis, hints: Hints) -> Table:
+    table = (_dates_across if axis.across else _dates_down)(grid.cells, axis, hints)
+    if hints.region and not any(facet.told for facet in (*table.by_date, *table.by_column)):
+        labels = some((facet.caption for facet in (*table.by_date, *table.by_column) if facet.down), 40)
+        raise InputError(f"It has no column {hints.region}. --region takes one of: {labels or 'none'}.")
+    table.separator = grid.separator
+    return table
 
 
-def _dates_across(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
+def _labels(role: str | None, caption: str, cells: Cells, told: bool) -> Facet:
+    return Facet("chosen" if told and role not in ("city", "province") else role, caption, cells, True, told)
+
+
+def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
     header = cells[axis.line]
     beneath = texts_of(cells[axis.line + 1, axis.start :]) if axis.line + 1 < len(cells) else []
     if mostly(market_in(words) or measure_in(words) for words in beneath):
         header = spread_right(header)
-    times = read_times(header[axis.start :], order)
+    times = read_times(header[axis.start :], hints.date_order)
     dated = np.flatnonzero(~np.isnat(times.days))
     columns = dated + axis.start
     below = range(axis.line + 1, len(cells))
@@ -72,63 +86,72 @@ def _dates_across(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
     for row in range(min(axis.line + 2, len(cells))):
         labels = set(texts_of(cells[row, columns])) - {""}
         if row != axis.line and abs(row - axis.line) == 1 and row not in rows and len(labels) > 1:
-            table.by_date.append(make_facet(None, "", cells[row, columns]))
+            table.by_date.append(Facet(None, "", cells[row, columns]))
         elif row < axis.line:
             table.titles.append(title_of(cells[row]))
     unread = []
     for column in np.setdiff1d(np.arange(len(header)), columns):
         caption, labels_below = text(header[column]), cells[rows, column]
-        role = role_of(caption)
-        if role in (None, "time") and mostly(is_number(w) and not is_year(w) for w in sample(labels_below)):
+        role, told = role_of(caption), is_named(hints.region, caption, column + 1)
+        numeric = mostly(is_number(words) and not is_year(words) for words in sample(labels_below))
+        if role in (None, "time") and numeric and not told:
             unread.append(caption)
         else:
-            table.by_column.append(make_facet(None if role == "time" else role, caption, labels_below))
+            # A caption such as 月份 in the corner belongs to the dates.
+            its = (None, "") if role == "time" else (role, caption)
+            table.by_column.append(_labels(*its, labels_below, told))
     if any(unread):
         table.notes.append(f"Left out columns with no month: {some(filter(None, unread))}.")
     return table
 
 
-def _dates_down(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
-    times = read_times(cells[axis.start :, axis.line], order)
+def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
+    above = [texts_of(row) for row in cells[: axis.start]]
+    times = read_times(
+        cells[axis.start :, axis.line], hints.date_order, " ".join(r[axis.line] for r in above[-1:])
+    )
     undated = np.isnat(times.days)
     rows = np.flatnonzero(~undated) + axis.start
     body = cells[rows] if undated.any() else cells[axis.start :]
-    samples = {column: sample(body[:, column]) for column in range(cells.shape[1]) if column != axis.line}
     samples = {
-        column: [w for w in texts if not MISSING.fullmatch(w.casefold())] for column, texts in samples.items()
+        column: [words for words in sample(body[:, column]) if not MISSING.fullmatch(words.casefold())]
+        for column in range(cells.shape[1])
+        if column != axis.line
     }
-    numeric = [
-        column for column, texts in samples.items() if texts and 2 * sum(map(is_number, texts)) >= len(texts)
-    ]
-    above = [texts_of(row) for row in cells[: axis.start]]
-    main = main_header(above, axis.line, numeric)
+    lacks_years = (times.days[~undated][:1] < np.datetime64(f"{NO_YEAR + 1:04}")).any()
+    years = [column for column, texts in samples.items() if lacks_years and mostly(map(is_year, texts))][:1]
+    numeric = [c for c, texts in samples.items() if texts and 2 * sum(map(is_number, texts)) >= len(texts)]
+    main = main_header(above, axis.line, [column for column in numeric if column not in years])
     captions = column_captions(above, main, cells.shape[1])
 
     columns, facets = [], []
     for column, texts in samples.items():
-        role = role_of(captions[column])
-        if (
-            role == "time"
-            and captions[column] == captions[axis.line]
-            and (body[:, column] != body[:, axis.line]).any()
+        caption, told = captions[column], is_named(hints.region, captions[column], column + 1)
+        role = (
+            "year"
+            if column in years and role_of(caption) in (None, "year") and not is_year(caption)
+            else role_of(caption)
+        )
+        if role == "time" and not hints.date:
+            _check_one_date(body, captions, axis.line, column)
+        # "Time on market" and "area" may head figures, but "day" is a part of the date.
+        if (role == "time" and " " in plain(caption) and not mostly(map(moment, texts))) or (
+            role == "region" and column in numeric and plain(caption).startswith("area")
         ):
-            raise InputError(
-                f"It has two columns named {captions[column]} that differ. Give each table its own sheet."
-            )
-        # "Time on market" heads figures, "day" a part of the date.
-        if role == "time" and " " in plain(captions[column]) and not mostly(map(moment, texts)):
             role = None
-        if column in numeric and role is None:
-            if column or not _counts_rows(captions[column], body[:, column]):
+        if column in numeric and role is None and not told:
+            if column or not _counts_rows(caption, body[:, column]):
                 columns.append(column)
-        elif texts and role != "time":
-            facets.append(make_facet(role, captions[column], body[:, column]))
+        elif texts and (role != "time" or told):
+            facets.append(_labels(role, caption, body[:, column], told))
     if main is not None:
         _check_width(cells[main : axis.start], body, rows)
     values = body[:, columns]
     lines = np.broadcast_to(rows[:, None] + 1, values.shape)
     table = Table(Times(times.days[~undated], times.span, times.note), values, lines, facets)
     table.by_column, table.titles = read_headers(above, main, columns, axis.line)
+    table.captions = [name or f"column {n + 1}" * (n in columns) for n, name in enumerate(captions)]
+    table.headers = [table.captions[column] for column in columns]
 
     skipped = (np.flatnonzero(undated) + axis.start).tolist()
     again = [
@@ -139,6 +162,20 @@ def _dates_down(cells: Cells, axis: Axis, order: DateOrder | None) -> Table:
         examples = some((f"row {row + 1} ({title_of(cells[row])[:30]})" for row in lost[:3]), 3)
         table.notes.append(f"Left out {len(lost):,} row(s) with no date, such as {examples}.")
     return table
+
+
+def _check_one_date(body: Cells, captions: list[str], axis: int, other: int) -> None:
+    """Ask which of two columns of dates counts, unless they agree or one is the day of the deal."""
+    names = captions[axis], captions[other]
+    if names[0] == names[1] and (body[:, other] != body[:, axis]).any():
+        raise InputError(f"It has two columns named {names[0]} that differ. Give each table its own sheet.")
+    pairs = [(moment(text(row[axis])), moment(text(row[other]))) for row in body[:50]]
+    dated = [(a.start, b.start) for a, b in pairs if a and b and b.span != "year" and b.start.year != NO_YEAR]
+    differ = 5 * sum((a.year, a.month) != (b.year, b.month) for a, b in dated) > len(pairs)
+    if differ and not SOLD.search(plain(names[0])):
+        raise QuestionError(
+            f"It has two columns of dates: {some(names)}.", [{"date": name} for name in names]
+        )
 
 
 def _counts_rows(caption: str, cells: Cells) -> bool:

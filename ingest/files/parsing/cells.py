@@ -17,7 +17,18 @@ Floats = NDArray[np.float64]
 
 Found = TypeVar("Found")
 
-_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+# So many cells of a long column show what it holds.
+_ENOUGH = 20_000
+_UNSEEN = re.compile(
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]|&nbsp;"
+    r"|</?(?:[abipu]|br|div|em|font|span|strong|td|th)(?:[ /][^<>]*)?>",
+    re.IGNORECASE,
+)
+# The traditional characters that occur in headers, units and dates.
+_SIMPLIFIED = str.maketrans(
+    "價數萬億區縣時間統計單積總號樓環幣長標稱額國場層齡類戶",
+    "价数万亿区县时间统计单积总号楼环币长标称额国场层龄类户",
+)
 
 
 def text(cell: object) -> str:
@@ -30,9 +41,14 @@ def text(cell: object) -> str:
     return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else re.sub(r"^'(?=\d)", "", plain)
 
 
+def simplified(cell: object) -> str:
+    """Text with no full-width or traditional forms."""
+    return unicodedata.normalize("NFKC", text(cell)).translate(_SIMPLIFIED)
+
+
 def folded(cell: object) -> str:
-    """Text to match against: lower case, with no full-width forms."""
-    return unicodedata.normalize("NFKC", text(cell)).casefold()
+    """Text to match against."""
+    return simplified(cell).casefold()
 
 
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:
@@ -44,7 +60,8 @@ def distinct(cells: Cells) -> tuple[Ints, list[str]]:
 
 def sample(cells: Cells, size: int = 40) -> list[str]:
     """Filled cells from all along a row or column."""
-    filled = cells[cells != ""]
+    spaced = cells[:: len(cells) // _ENOUGH | 1]
+    filled = spaced[spaced != ""] if any(spaced) else cells[cells != ""]
     return [found for cell in filled[:: max(1, len(filled) // size)] if (found := text(cell))]
 
 

@@ -41,12 +41,14 @@ _FORMS = [
         r"Z年M月份?", r"Y年1[-~—至]M月份?", r"Y-?mM", r"M_Y",
         r"Y(?=\d\d(?:\d\d)?$)M(?:D)?", r"N(?:_)?Y", r"N(?:_| ')?Z",
         r"Y_N(?:_D)?", r"Z_N", r"D_N_Y", r"D_N_Z", r"N_D_Y",
-        r"Y(?:_)?qQ", r"qQ(?:_)?Y", r"Y年?第?Q季度?", r"Y(?:年度?)?", r"M ?月份?", r"N",
+        r"Y(?:_)?qQ", r"qQ(?:_)?Y", r"Y年?第?Q季度?", r"Y(?:年度?)?", r"M ?月份?", r"N", r"qQ", r"第?Q季度",
     )
 ]  # fmt: skip
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
 # A time of day, the end of a range, or a mark such as (p).
 _TAIL = re.compile(r"[ t]\d\d?:\d\d.*|(?:~| - | to |至)\s*\d{4}.*|\s*\(.*\)|\*+$")
+# Taiwan counts its years from 1912.
+_MINGUO = re.compile(r"^(?:民国 ?(\d{2,3})|(1[0-3]\d))(?= ?年|/\d)")
 _ONE_DECIMAL = re.compile(r"(\d{4})\.(\d\d?)")
 
 
@@ -67,7 +69,7 @@ class Times:
 @lru_cache(maxsize=100_000)
 def moment(words: str, order: DateOrder | None = None) -> Moment | None:
     """What one cell says. Without an order, 01/02/2024 takes the first that fits."""
-    words = _TAIL.sub("", folded(words))
+    words = _MINGUO.sub(lambda year: str(int(year[1] or year[2]) + 1911), _TAIL.sub("", folded(words)))
     if numbers := _THREE_NUMBERS.fullmatch(words):
         orders = [order] if order else get_args(DateOrder)
         readings = (_build(**dict(zip(each, numbers.groups(), strict=True))) for each in orders)
@@ -95,12 +97,21 @@ def is_month_edge(day: date) -> bool:
     return day.day in (1, monthrange(day.year, day.month)[1])
 
 
-def read_times(cells: Cells, order: DateOrder | None) -> Times:
+def numbered(words: str, caption: str) -> str:
+    """A bare 3 is March or, under the caption of a quarter, the third quarter."""
+    if not re.fullmatch(r"\d\d?", words):
+        return words
+    return f"Q{words}" if re.search("quarter|季", folded(caption)) else f"{words}月"
+
+
+def read_times(cells: Cells, order: DateOrder | None, caption: str = "") -> Times:
     codes, texts = distinct(cells)
+    if any(map(_MINGUO.match, texts)):
+        texts = [re.sub(r"^(?=\d\d[年/])", "民国", words) for words in texts]
     if any(re.fullmatch(r"\d{4}\.1", words) for words in texts):
         codes, texts = distinct(_restore_octobers(codes, texts))
     order, note = _date_order(texts, order)
-    moments = [moment(f"{words}月" if re.fullmatch(r"\d\d?", words) else words, order) for words in texts]
+    moments = [moment(numbered(words, caption), order) for words in texts]
     spans = {found.span for found in moments if found}
     span: Span = next((span for span in get_args(Span) if span in spans), "year")
     # Among months, a year or a quarter is a subtotal.

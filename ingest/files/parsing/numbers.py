@@ -10,15 +10,16 @@ import pandas as pd
 
 from ingest.errors import InputError
 from ingest.files.hints import Decimal
-from ingest.files.parsing.cells import Cells, Floats, folded
+from ingest.files.parsing.cells import Cells, Floats, first, folded
 from ingest.files.parsing.units import MULTIPLES, UNIT_ONLY
 
 MISSING = re.compile(r"[-—–./*…\s]*|#?n/?a|n\.a\.|nan|null|none|无|暂无(?:数据)?|缺失")
 
 _NUMBER = re.compile(
-    r"(?P<sign>[-+]?) ?(?P<before>[¥$€£]|(?:us|hk)\$|rmb|cny|usd|)? ?"
+    r"(?:[单均总]价:? ?)?(?P<sign>[-+]?) ?(?P<before>[¥$€£]|(?:us|hk)\$|rmb|cny|usd|)? ?"
     r"(?P<digits>\d(?:[\d.,' ]*\d)?\.?|\.\d+)(?P<exponent>e[-+]?\d+)? ?(?P<after>.*?)\*?"
 )
+_PLAIN = re.compile(r"[0-9]+")
 _FORMS: dict[Decimal, re.Pattern[str]] = {
     "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?"),
     "comma": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
@@ -37,11 +38,16 @@ def is_number(cell: object) -> bool:
     return bool(_read(cell).values)
 
 
+def unit_beside(texts: list[str]) -> str:
+    """The unit that the first of these numbers to carry one has."""
+    return first(lambda words: _read(words).unit, texts) or ""
+
+
 def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Floats, Cells | None]:
     """Values, NaN where a cell holds none, and the units written beside them, if any are."""
     # Semicolons, and numbers kept as text in a workbook, are signs of a locale that writes 1.234 for 1234.
     doubtful = {";": ".,", "": "."}.get(separator, "")
-    if mark != "comma" and not doubtful:
+    if cells.dtype != object or (mark != "comma" and not doubtful):
         with suppress(ValueError):
             return cells.astype(float), None
     codes, different = pd.factorize(cells)
@@ -55,6 +61,8 @@ def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Fl
 def _read(cell: object) -> _Written:
     if isinstance(cell, float):
         return _Written(dict.fromkeys(_FORMS, cell))
+    if isinstance(cell, str) and _PLAIN.fullmatch(cell):
+        return _Written(dict.fromkeys(_FORMS, float(cell)))
     words = re.sub(r"^\((.*)\)$|^[−–](.*)", r"-\1\2", folded(cell).replace("’", "'"))
     if words == "<1":  # Google Trends: above nothing, below one
         return _Written(dict.fromkeys(_FORMS, 0.5))

@@ -27,11 +27,11 @@ _UNIT = re.compile(
     r"(?:(?P<multiple>千|万|10k |thousand )|(?<![a-z\u4e00-\u9fff])"
     rf"|(?<=[价格位])|(?=元/))(?:{_CURRENCY})(?:{_AREA})?(?![a-z\u4e00-\u9fff])"
 )
-_INDEX = re.compile(r"指数|index|= ?100|定基|hpi")
+_INDEX = re.compile(r"指数|index|idx|= ?100|定基|hpi")
 # All that may stand beside a number in its cell, or alone in a row of units.
 UNIT_ONLY = re.compile(
     rf"\(?(?P<multiple>万亿|[千万亿k])? ?(?:(?:{'|'.join(_MONEY.values())})"
-    rf"(?:{_AREA})?|%|点|套|次|平方?米|m2|index|pct)?\)?"
+    rf"(?:{_AREA})?|%|点|套|次|平方?米?|m2|sq ?m|sq ?ft|平?方?[尺呎]|坪|index|pct)?\)?"
 )
 
 

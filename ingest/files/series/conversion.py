@@ -15,6 +15,8 @@ from ingest.regions.names import is_chinese
 
 # Averages of Chinese cities and districts lie well inside this range.
 _YUAN_PER_M2_RANGE = (300, 300_000)
+# No price moves by this factor. A slip between yuan and 千元 or 万元 does.
+_LEAST_SLIP = 500
 
 
 def stated_unit(label: Label, context: list[str]) -> Unit | None:
@@ -77,13 +79,32 @@ def _settle_unit(name: str, typical: float, chinese: bool, figures: Figures) -> 
     # Several "price indices" are average prices.
     if chinese and {"": low, "yuan": low, INDEX: 10 * low}.get(name, np.inf) <= typical <= high:
         return YUAN_PER_M2
+    if name == INDEX and typical > 10 * low:
+        return ""
     if name in ("", INDEX) and 90 < typical < 110:
         figures.notes.append("The values are taken as levels. If last month = 100, add --measure mom.")
     return name
 
 
+def check_unit_slips(figures: Figures, series: pd.DataFrame) -> None:
+    """Refuse a price such as 1.36 among others near 13,600, in its own series or those of the same unit."""
+    rows, units = figures.rows, series["unit"].to_numpy()
+    extremes = rows.groupby("series")["value"].agg(["min", "max"])
+    too_low = (units[extremes.index] == YUAN_PER_M2) & (extremes["max"] < _YUAN_PER_M2_RANGE[0] / 10)
+    for number in extremes.index[too_low | (extremes["max"] > _LEAST_SLIP * extremes["min"])]:
+        its = rows[rows["series"] == number]
+        low, high = its.loc[its["value"].idxmin()], its["value"].max()
+        if high < _LEAST_SLIP * low["value"]:
+            high = extremes["max"].median()
+        likely = "万元" if high > 3000 * low["value"] else "千元"
+        raise InputError(
+            f"{figures.name(low['label'])} is {low['value']:g} in row {low['line']}, beside prices of up to "
+            f"{high:,.0f}. The smaller is likely in {likely}, or no price. Write all of them in one unit."
+        )
+
+
 def _as_index(changes: pd.Series, measure: str, hints: Hints, marked: bool) -> pd.Series:
-    if hints.measure == measure or (not hints.measure and changes.median() > 50):
+    if hints.measure in ("mom", "yoy") or (not hints.measure and changes.median() > 50):
         return changes
     if not marked and (
         changes.abs().max() < (0.1 if measure == "mom" else 1) or changes.between(0.9, 1.1).all()

@@ -5,11 +5,13 @@ import pandas as pd
 
 from ingest import monthly
 from ingest.errors import InputError
-from ingest.files.hints import DEFAULT_LAG_DAYS, Duplicates, Hints
+from ingest.files.hints import DEFAULT_LAG_DAYS, Hints
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 
 _BY = ["series"]
+# More clashes than this share are no slips: the rows differ in some way that was not understood.
+_OFTEN = 0.3
 _NOTES = {
     "daily": "daily values made monthly means",
     "weekly": "weekly values made monthly means of their days",
@@ -19,26 +21,38 @@ _NOTES = {
 }
 
 
-def make_monthly(
-    figures: Figures, series: pd.DataFrame, hints: Hints, monthly_only: bool
-) -> tuple[pd.DataFrame, int]:
+def months_per_period(figures: Figures, hints: Hints, monthly_only: bool) -> int:
+    """1, or 3 or 12 for prices that are all quarterly or annual."""
+    written_so = figures.span in ("quarter", "year")
+    spacings = set(_spacings(figures)) if written_so or not (hints.frequency or hints.deals) else set()
+    if hints.frequency in ("quarterly", "survey"):
+        spacings = {"quarterly"}
+    # Among monthly prices, a series seen only now and then has gaps.
+    if "monthly" in spacings or not spacings - {"short"}:
+        return 1
+    spacing = "quarterly" if "quarterly" in spacings else "annual"
+    if monthly_only:
+        advice = " If each figure is for just the month named, add --frequency monthly."
+        raise InputError(
+            f"Its prices are {spacing}, and the database holds monthly ones. `fangjia study`, `fangjia "
+            f"backtest` and the Python API take them.{'' if written_so or hints.frequency else advice}"
+        )
+    return 3 if spacing == "quarterly" else 12
+
+
+def by_period(months: pd.Series, length: int) -> pd.Series:
+    """The last month of each one's quarter or year."""
+    return months // length * length + length - 1
+
+
+def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints, period: int) -> pd.DataFrame:
     """Rows of series (a row number of `series`), month (counted from 1970), value and any details."""
-    rows = figures.rows
-    rows = rows.assign(
-        date=rows["day"].to_numpy().astype("datetime64[D]").astype(int), month=month_numbers(rows["day"])
-    )
+    rows = figures.rows.assign(date=figures.rows["day"].to_numpy().astype("datetime64[D]").astype(int))
+    if period > 1:
+        return _once_each(rows.assign(month=by_period(rows["month"], period)), "month", figures, hints)
     frequencies = _frequencies(rows, series, figures, hints)
-    if "measure" in series and (rare := set(frequencies) & {"annual", "quarterly", "survey"}):
-        if monthly_only:
-            raise InputError(
-                f"Its prices are {min(rare)}, and the database holds monthly ones. "
-                "`fangjia study`, `fangjia backtest` and the Python API take them."
-            )
-        span = 12 if "annual" in rare else 3
-        rows = rows.assign(month=rows["month"] // span * span + span - 1)
-        return _once_each(rows, "month", figures, hints.duplicates), span
     if (frequencies == "annual").all():
-        _refuse("annual")
+        raise InputError("Its figures are annual, and forecasts need monthly ones. Export monthly data.")
     parts = []
     for frequency in dict.fromkeys(frequencies):
         chosen = frequencies == frequency
@@ -49,13 +63,13 @@ def make_monthly(
             )
             continue
         its = _once_each(
-            its, "date" if frequency in ("daily", "weekly", "changes") else "month", figures, hints.duplicates
+            its, "date" if frequency in ("daily", "weekly", "changes") else "month", figures, hints
         )
         if frequency != "monthly":
             figures.notes.append(f"{chosen.sum():,} series: {_NOTES[frequency]} (--frequency).")
             its = _convert(its, frequency, series, figures, hints)
         parts.append(its)
-    return pd.concat(parts, ignore_index=True), 1
+    return pd.concat(parts, ignore_index=True)
 
 
 def month_numbers(days: pd.Series) -> np.ndarray:
@@ -63,34 +77,31 @@ def month_numbers(days: pd.Series) -> np.ndarray:
     return np.array(different, dtype="datetime64[M]").astype(int)[codes]
 
 
-def _refuse(frequency: str) -> None:
-    raise InputError(
-        f"Its figures are {frequency.replace('survey', 'quarterly')}, "
-        "and forecasts need monthly ones. Export monthly "
-        "data, or add --frequency monthly if each figure is for just the month named."
-    )
+def _spacings(figures: Figures) -> np.ndarray:
+    """Whether each series is monthly, quarterly or annual, or too short to tell."""
+    rows = figures.rows
+    counts = np.bincount(rows["series"])
+    if figures.span in ("quarter", "year"):
+        return np.full(len(counts), "annual" if figures.span == "year" else "quarterly", dtype=object)
+    seen = np.zeros((len(counts), 12), dtype=bool)
+    seen[rows["series"], rows["month"] % 12] = True
+    found = np.where(counts >= 4, "monthly", "short").astype(object)
+    one_a_quarter = seen.reshape(-1, 4, 3).any(axis=1).sum(axis=1) == 1
+    found[one_a_quarter & (counts >= 4) & (seen.sum(axis=1) > 1)] = "quarterly"
+    if (one_a_year := (seen.sum(axis=1) == 1) & (counts >= 3)).any():
+        found[one_a_year & (rows.groupby("series")["month"].nunique() >= 3).to_numpy()] = "annual"
+    return found
 
 
 def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarray:
-    if figures.span == "year":
-        return np.full(len(series), "annual", dtype=object)
     found = np.full(len(series), hints.frequency or "monthly", dtype=object)
-    if hints.frequency and (figures.span != "quarter" or hints.frequency == "survey"):
+    if hints.frequency == "survey" or (hints.frequency and figures.span not in ("quarter", "year")):
         return found
-    seen = np.zeros((len(series), 12), dtype=bool)
-    seen[rows["series"], rows["month"] % 12] = True
-    counts = np.bincount(rows["series"], minlength=len(series))
-    calendar_months = seen.sum(axis=1)
-    quarterly = (seen.reshape(-1, 4, 3).any(axis=1).sum(axis=1) == 1) & (counts >= 4) & (calendar_months > 1)
-    spread = rows.groupby("series")["month"].agg(["min", "max"]).reindex(range(len(series)))
-    annual = (calendar_months == 1) & (counts >= 3) & (spread["max"] - spread["min"] >= 24).to_numpy()
-    found[quarterly | (figures.span == "quarter")] = "quarterly"
-    found[annual] = "annual"
     names = [words.plain(name) for name in series["name"]] if "name" in series else [""] * len(series)
-    if "measure" in series and ((found == "monthly") & (counts >= 4)).any():
-        # Among monthly prices, a series seen only now and then has gaps.
-        found[:] = "monthly"
-    found[(found == "quarterly") & [bool(words.SURVEY.search(name)) for name in names]] = "survey"
+    if "name" in series:
+        found = _spacings(figures)
+        found[found == "short"] = "monthly"
+        found[(found == "quarterly") & [bool(words.SURVEY.search(name)) for name in names]] = "survey"
 
     days = pd.Series(rows["day"].unique())
     if not (days.dt.is_month_start.all() or days.dt.is_month_end.all()):
@@ -104,7 +115,8 @@ def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hin
     return found
 
 
-def _once_each(rows: pd.DataFrame, period: str, figures: Figures, rule: Duplicates | None) -> pd.DataFrame:
+def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) -> pd.DataFrame:
+    rule = hints.duplicates
     keys = rows["series"] * 1_000_000 + rows[period]
     if keys.is_monotonic_increasing and (np.diff(keys) > 0).all():
         return rows
@@ -113,15 +125,23 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, rule: Duplicat
         return rows
     values = rows["value"].groupby(keys)
     differs = ~np.isclose(values.transform("first"), rows["value"], rtol=1e-9, atol=0)
-    if differs.any() and not rule:
+    if differs.any():
         second = rows[differs].iloc[0]
         first = rows[keys == keys[differs].iloc[0]].iloc[0]
-        raise InputError(
-            f"{figures.name(first['label'])} has two values for "
-            f"{first['day']:%Y-%m}: {first['value']:.10g} in row "
-            f"{first['line']} and {second['value']:.10g} in row {second['line']}. "
-            "Mend the file, or add --duplicates first, last or mean."
+        clash = (
+            f"{figures.name(first['label'])} has two values for {first['day']:%Y-%m}: "
+            + " and ".join(f"{row['value']:.10g} in row {row['line']}" for row in (first, second))
+            + "."
         )
+        if first["line"] == second["line"]:
+            raise InputError(f"{clash} Give each column a header of its own.")
+        if not rule and differs.sum() > 2 and differs.mean() > _OFTEN:
+            raise InputError(
+                f"{clash} So have many others. If its rows are single deals, add --deals. If a column tells "
+                "places apart, name it with --region. Otherwise give each series its own file."
+            )
+        if not rule:
+            raise InputError(f"{clash} Mend the file, or add --duplicates first, last or mean.")
     how = f"kept the {rule}" if differs.any() else "they agree"
     figures.notes.append(
         f"Left out {repeated.sum():,} repeated value(s), such "

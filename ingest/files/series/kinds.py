@@ -1,71 +1,129 @@
-"""Tells prices from search indices and indicators, where a file makes it plain."""
+"""Sorts the series of a table into prices, search indices and indicators, or asks which they are."""
 
-from ingest.errors import InputError
+from typing import Any, get_args
+
 from ingest.files.hints import Hints, Kind
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
 from ingest.files.parsing.words import is_price, market_in, measure_in, plain
-from ingest.files.series.places import labelled_place, place_in
+from ingest.files.questions import QuestionError
+from ingest.files.series.candidates import LEAST_UNNAMED_PRICE, Candidate, choose_prices, price_answers
+from ingest.files.series.headings import read_headings
+from ingest.files.series.places import labelled_place
 from ingest.files.series.signals import TRENDS_HEADER
-from ingest.regions.names import NATION, PROVINCES, known_place, split_region
+from ingest.regions.names import NATION, PROVINCES, is_chinese, known_place
 
 
-def infer_kind(figures: Figures, hints: Hints) -> Kind:
-    roles = {role for label in figures.labels for role in label.parts}
-    titles = list(dict.fromkeys(label.title for label in figures.labels))
+def sort_series(figures: Figures, hints: Hints) -> dict[Kind, list[Candidate]]:
+    """The series to keep, by kind, with prices first."""
+    kinds = {n: kind for kind in get_args(Kind) for name in getattr(hints, kind) for n in figures.named(name)}
+    picked = {number for name in hints.column for number in figures.named(name)}
+    could_be_prices = [kinds.get(n) == ("price" if hints.price else None) for n in range(len(figures.labels))]
+    headings = read_headings(figures, could_be_prices, hints.city)
+    columns = list(map(Candidate, range(len(headings)), figures.sizes(), figures.labels, headings))
+    free = [c for c in columns if c.number not in kinds and (c.number in picked or not hints.column)]
+    named = [column for column in free if hints.column or not words.UNNAMED.fullmatch(column.title)]
+    if hints.price:
+        kinds |= _signal_kinds(named, None if hints.kind == "price" else hints.kind)
+    elif named:
+        kinds |= _infer_kinds(figures, named, hints)
+    elif not kinds:
+        raise QuestionError("Its columns have no headers. Add them, or name the price.", price_answers(free))
+    by_kind = {kind: [c for c in columns if kinds.get(c.number) == kind] for kind in get_args(Kind)}
+    return {kind: its for kind, its in by_kind.items() if its}
+
+
+def _infer_kinds(figures: Figures, columns: list[Candidate], hints: Hints) -> dict[int, Kind]:
+    kind = _kind_of_table(figures, columns, hints)
+    if kind != "price":
+        return _signal_kinds(columns, kind)
+    prices: dict[int, Kind] = dict.fromkeys(choose_prices(columns, hints), "price")
+    others = [column for column in columns if column.number not in prices]
+    # The papers' table: a price beside keywords and indicators.
+    if hints.search or hints.indicator or any(column.is_keyword for column in others):
+        return prices | _signal_kinds(others, None)
+    if others:
+        names = some(column.label.title or figures.name(column.number) for column in others)
+        figures.notes.append(f"Left out what is no house price (--price makes them signals): {names}.")
+    return prices
+
+
+def _signal_kinds(columns: list[Candidate], general: Kind | None) -> dict[int, Kind]:
+    """In doubt a series is an indicator, which is taken to come out later and so cannot leak."""
+    terms = [c for c in columns if is_chinese(c.title) and not (c.is_measured or c.is_sure)]
+    keywords = {c.number for c in terms} if any(words.KEYWORD.search(c.title) for c in terms) else set()
+
+    def kind_of(column: Candidate) -> Kind:
+        if (own := column.label.parts.get("kind")) in ("search", "indicator"):
+            return "search" if own == "search" else "indicator"
+        return "search" if column.number in keywords or words.SEARCH.search(column.title) else "indicator"
+
+    return {column.number: general or kind_of(column) for column in columns}
+
+
+def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> Kind | None:
+    """Whether the table holds prices or one kind of signal; None if each signal has its own kind."""
+    roles = {role for column in columns for role in column.label.parts}
+    titles = list(dict.fromkeys(column.label.title for column in columns))
     context = [plain(line) for line in figures.context]
-    if "keyword" in roles or any(TRENDS_HEADER.fullmatch(t) or "搜索" in t or "百度" in t for t in titles):
+    priced = [title for title in titles if is_price(title)]
+    sure = [title for title in priced if words.SURE_PRICE.search(plain(title))]
+    if hints.kind == "search" and sure and "keyword" not in roles and not hints.column:
+        raise QuestionError(f"{some(sure)} is a price, not a keyword.", [{"kind": None, "price": sure}])
+    if hints.kind:
+        return hints.kind
+    if all(column.label.parts.get("kind") in ("search", "indicator") for column in columns):
+        return None
+    from_google = any(map(TRENDS_HEADER.fullmatch, titles)) or any(map(words.GOOGLE_TRENDS.search, context))
+    if "keyword" in roles or (from_google and not sure):
         return "search"
-    if all(label.parts.get("kind") in ("search", "indicator") for label in figures.labels):
-        return "indicator"  # each series then takes its own
     if hints.market or hints.measure or hints.unit:
         return "price"
 
-    priced = [title for title in titles if is_price(title)]
     listed = "indicator" in roles or any(map(words.INDICATOR.search, context))
-    mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
-    if priced and not mixed and not _could_be_keywords(figures, titles):
+    searched = any(map(words.SEARCH.search, context))
+    if priced:
+        mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
+        doubted = not sure and (searched or (figures.is_daily() and all(map(is_chinese, priced))))
+        rented = any(words.RENT.search(line) and "房价" not in line for line in context)
+        if not (mixed or doubted or rented):
+            return "price"
+    elif searched or any(words.SEARCH.search(column.title) for column in columns):
+        return None if any(column.is_measured for column in columns) else "search"
+    elif (
+        any(map(is_price, context))
+        and "indicator" not in roles
+        and not all(c.is_measured and not c.merit for c in columns)
+    ) or (any(column.merit and column.has_price_unit for column in columns) and not listed):
         return "price"
-    if any(map(words.SEARCH.search, context)):
-        return "search"
-    if not priced:
-        if any(map(is_price, context)) and "indicator" not in roles:
-            return "price"
-        if listed or any(map(words.NOT_PRICE.search, context)):
-            return "indicator"
-        if not _is_daily(figures) and _looks_like_prices(figures, titles, roles, hints.city):
-            return "price"
-    raise InputError(
-        f"It does not say what its figures are ({some(filter(None, titles), 3) or 'no header'}). "
-        "Add --kind price, --kind search or --kind indicator."
+    elif (
+        listed
+        or any(map(words.NOT_PRICE.search, context))
+        or all(column.is_measured and not column.merit for column in columns)
+    ):
+        return "indicator"
+    elif not figures.is_daily() and _look_like_prices(columns):
+        return "price"
+    answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5]] or [{"kind": "price"}]
+    raise QuestionError(
+        f"It does not say what its figures are ({some(filter(None, titles), 3) or 'no header'}).",
+        [*answers, *([] if sure else [{"kind": "search"}]), {"kind": "indicator"}],
     )
 
 
-def _could_be_keywords(figures: Figures, titles: list[str]) -> bool:
-    """房价 is as likely a keyword, beside 买房 and 房贷, as the header of a price."""
-    if any(is_price(title) and not title.endswith("房价") for title in titles):
-        return False
-    return _is_daily(figures) or any(not is_price(title) and words.HOUSING.search(title) for title in titles)
-
-
-def _is_daily(figures: Figures) -> bool:
-    days = figures.rows["day"].drop_duplicates()
-    return len(days) > 2 * len(set(days.dt.to_period("M")))
-
-
-def _looks_like_prices(figures: Figures, titles: list[str], roles: set[str], city: str | None) -> bool:
-    if all(words.NOT_PRICE.search(plain(title)) for title in titles):
-        return False
-    if any(words.HOUSING.search(title) and not market_in(title) for title in titles):
-        return False
-    if roles & {"market", "district"} or mostly(map(market_in, titles)):
-        return True
-    if "city" in roles and any(measure_in(t) and not place_in(t)[0] for t in titles):
-        return True
-    labelled = {labelled_place(label)[0] for label in figures.labels} - {""}
-    headed = [place_in(title)[0] for title in titles]
-    if mostly(known_place(place) in (NATION, *PROVINCES) for place in labelled or headed):
-        return False
-    placed = labelled or city or any(split_region(name) or name.endswith(("区", "县")) for name in headed)
-    return bool(placed) and figures.rows["value"].median() >= 1000
+def _look_like_prices(columns: list[Candidate]) -> bool:
+    """Changes, or figures of a price's size, for known cities, districts or markets."""
+    plausible = [column for column in columns if column.merit]
+    places = [labelled_place(c.label)[0] or c.heading.place[0] for c in plausible]
+    return (
+        not any(column.is_keyword for column in columns)
+        and not mostly(known_place(place) in (NATION, *PROVINCES) for place in places)
+        and mostly(
+            "market" in c.label.parts or c.size >= LEAST_UNNAMED_PRICE or measure_in(c.title)
+            for c in plausible
+        )
+        and mostly(
+            any(labelled_place(c.label)) or c.heading.is_known or market_in(c.title) for c in plausible
+        )
+    )

@@ -2,67 +2,41 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 
-from ingest.errors import InputError
 from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing.cells import mostly, some
-from ingest.files.parsing.words import DESCRIPTION, WHOLE, plain
-from ingest.regions.names import (
-    NATION,
-    PROVINCES,
-    SMALLER_NAMESAKES,
-    Region,
-    city_name,
-    district_name,
-    is_chinese,
-    known_place,
-    latin_key,
-    split_region,
-    tidy,
-)
+from ingest.files.parsing.words import WHOLE, plain
+from ingest.files.questions import QuestionError
+from ingest.files.series.headings import is_city
+from ingest.regions import names as regions
+from ingest.regions.districts import city_around, is_district
+from ingest.regions.names import PROVINCES, Region, city_name, is_chinese, known_place, split_region
 
 
 def labelled_place(label: Label) -> Region:
     """The city and district, as the labels of a series spell them."""
-    city, region, district = (label.parts.get(role, "") for role in ("city", "region", "district"))
-    if city and not district:
-        district = region
-    city = city or region or ("" if district else label.parts.get("province", ""))
-    return city, "" if WHOLE.fullmatch(plain(district)) else district
+    parts = {role: name for role, name in label.parts.items() if not WHOLE.fullmatch(plain(name))}
+    city, region, district, locality, chosen, province = (
+        parts.get(role, "") for role in ("city", "region", "district", "locality", "chosen", "province")
+    )
+    if "chosen" in label.parts:
+        city = city or (region if known_place(region) else "")
+        return (city, chosen) if city else (chosen or label.parts["chosen"], "")
+    if city:
+        return city, "/".join(filter(None, [district or region, locality]))
+    inner = "/".join(filter(None, [district, locality]))
+    return label.parts.get("region") or ("" if inner else "吉林省" if province == "吉林" else province), inner
 
 
-def place_in(header: str) -> Region:
-    """The place in a header such as 北京二手房均价, 价格指数:北京:朝阳区 or Chicago."""
-    if known_place(header) or not DESCRIPTION.search(header):
-        pieces = re.split(r"[:：]", header)
-    else:
-        pieces = re.split(
-            r"[:：|]", DESCRIPTION.sub("|", re.sub(r"[(（](\w+)[)）]", _bracketed_place, header))
-        )
-    names = [name for piece in pieces if (name := piece.strip(" _-/,"))]
-    for place, name in reversed(list(enumerate(names))):
-        if split_region(name) and (place == 0 or not _is_city(names[place - 1])):
-            return name, "".join(names[place + 1 :])
-    return " ".join(names), ""
-
-
-def _bracketed_place(found: re.Match[str]) -> str:
-    return f"|{found[1]}|" if known_place(found[1]) else found[0]
-
-
-def _is_city(name: str) -> bool:
-    return known_place(name) not in (None, NATION, *PROVINCES)
-
-
-def city_in(context: list[str]) -> str | None:
+def place_in(context: list[str], is_wanted: Callable[[str], object] = is_city) -> str | None:
     """The one city that the titles, the sheet's name or the file's name begin a word with."""
     for line in context:
-        pieces = re.findall(
-            r"[a-z]+|[\u4e00-\u9fff]+", re.sub(r"\d+[年月日]|..(?:大学|银行|证券|路)", " ", plain(line))
-        )
+        line = re.sub(r"\d+[年月日]|..(?:(?:交通|财经|师范|理工)?大学|银行|证券|路)", " ", plain(line))
+        pieces = re.findall(r"[a-z]+|[\u4e00-\u9fff]+", re.sub(r"[\u4e00-\u9fff]{2,3}省", r" \g<0> ", line))
         starts = [piece[:n] for piece in pieces for n in ([len(piece)] if piece.isascii() else range(2, 6))]
-        if len(cities := {city_name(start) for start in starts if _is_city(start)}) == 1:
+        if len(cities := {city_name(start) for start in starts if is_wanted(start)}) == 1:
             return cities.pop()
     return None
 
@@ -72,19 +46,25 @@ def settle_places(
 ) -> list[Region]:
     """Each series' place as stored. Series that name no city take `city`, the title's, or `unnamed`."""
     names = list(dict.fromkeys(name for name, _ in written if name))
-    around = city or city_in(figures.context)
-    labelled = any("city" in label.parts for label in figures.labels)
+    around = city or place_in(figures.context)
     strangers = [name for name in names if not split_region(name)]
-    are_districts = not labelled and 2 * len(strangers) >= len(names) > 0
-    if are_districts and not around and mostly(name.endswith(("区", "县")) for name in names):
-        if not unnamed:
-            raise InputError(f"It names districts ({some(names, 3)}) but not their city. Add --city NAME.")
-        around = unnamed
-    if are_districts and around and (city or any(map(is_chinese, strangers))):
-        written = [_inside(around, name or district) for name, district in written]
-    elif unknown := [name for name in strangers if is_chinese(name) and not labelled]:
-        figures.notes.append(f"Taken as cities (--city names the city of districts): {some(unknown)}.")
-    if around and not city and any(not name for name, _ in written) and not names:
+    labelled = any("city" in label.parts for label in figures.labels)
+    # 朝阳 is a city, but beside 海淀 a district.
+    owner = None if labelled or not strangers else city_around(names)
+    if owner or (not labelled and 2 * len(strangers) >= len(names) > 0):
+        around = around or (owner if owner in [*map(city_name, names)] else None)
+        if not around and (owner or mostly(map(_is_local, names))):
+            if not unnamed:
+                message = f"It names districts ({some(names, 3)}) but not their city."
+                raise QuestionError(message, [{"city": owner or "NAME"}])
+            around = unnamed
+        if around and (city or any(map(is_chinese, strangers))):
+            written = [_inside(around, name, district) for name, district in written]
+        elif unknown := [name for name in strangers if is_chinese(name)]:
+            figures.notes.append(f"Taken as cities (--city names the city of districts): {some(unknown)}.")
+    elif city and not labelled:
+        written = [(city, name) if is_district(name, city) else (name, inner) for name, inner in written]
+    if around and not city and not names:
         figures.notes.append(f"The city is {around}, going by the title or the file's name (--city).")
     fallback = city or ("" if names else around or unnamed or "")
     split = cache(_split)
@@ -92,8 +72,18 @@ def settle_places(
     return _spell(figures, _add_states(figures.labels, places))
 
 
-def _inside(city: str, name: str) -> Region:
-    return (city, "") if city_name(name) == city_name(city) or WHOLE.fullmatch(plain(name)) else (city, name)
+def _is_local(name: str) -> bool:
+    """Every Chinese city is known, so another name lies inside one, unless it is a county's or a group's."""
+    if name.endswith(("区", "县")):
+        return not name.endswith("地区")
+    return is_chinese(name) and not is_district(name) and not re.search("[市部线国]$|^[华东西].$", name)
+
+
+def _inside(city: str, name: str, district: str) -> Region:
+    if known_place(name) and not is_district(name, city):
+        return name, district
+    outer = "" if city_name(name) == city_name(city) or WHOLE.fullmatch(plain(name)) else name
+    return city, "/".join(filter(None, [outer, district]))
 
 
 def _split(name: str, district: str) -> Region:
@@ -123,7 +113,7 @@ def _spell(figures: Figures, places: list[Region]) -> list[Region]:
     ):
         cities["吉林"] = "吉林省"
     for name, city in sorted(cities.items()):
-        if namesake := SMALLER_NAMESAKES.get(latin_key(name)):
+        if namesake := regions.SMALLER_NAMESAKES.get(regions.latin_key(name)):
             figures.notes.append(f"{name} is read as {city}, not the smaller {namesake}.")
     foreign = [name for name, city in cities.items() if city and not is_chinese(city)]
     if foreign and any(map(is_chinese, cities.values())):
@@ -131,10 +121,10 @@ def _spell(figures: Figures, places: list[Region]) -> list[Region]:
             f"Kept as written, since no one Chinese city has the name: {some(sorted(foreign))}."
         )
 
-    districts = {name: district_name(name) for name in {district for _, district in places}}
+    districts = {name: regions.district_name(name) for name in {district for _, district in places}}
     spellings = defaultdict(set)
     for city, district in set(places):
-        spellings[cities[city], districts[district]].add(tidy(district))
+        spellings[cities[city], districts[district]].add(regions.tidy(district))
     # 朝阳 and 朝阳区 are one district; 宣化, 宣化县 and 宣化市 may be three.
     apart = {
         key
@@ -144,7 +134,7 @@ def _spell(figures: Figures, places: list[Region]) -> list[Region]:
     return [
         (
             cities[city],
-            tidy(district) if (cities[city], districts[district]) in apart else districts[district],
+            regions.tidy(district) if (cities[city], districts[district]) in apart else districts[district],
         )
         for city, district in places
     ]

@@ -1,4 +1,4 @@
-"""Picks the price series of a file and finds their place, market, measure and unit."""
+"""Finds the place, market, measure and unit of each price series."""
 
 from collections import defaultdict
 
@@ -11,38 +11,46 @@ from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import first, some
 from ingest.files.parsing.units import Unit
-from ingest.files.parsing.words import is_price, market_in, measure_in, plain
+from ingest.files.parsing.words import market_in, measure_in, plain
+from ingest.files.questions import QuestionError
+from ingest.files.series.candidates import Candidate
 from ingest.files.series.conversion import convert, stated_unit
-from ingest.files.series.places import labelled_place, place_in, settle_places
-from ingest.regions.names import Region, known_place, split_region
+from ingest.files.series.headings import could_be_place
+from ingest.files.series.places import labelled_place, settle_places
+from ingest.regions.names import Region
 
 KEY = ["city", "district", "market", "measure"]
 
 
-def describe_prices(figures: Figures, hints: Hints, unnamed: str | None) -> pd.DataFrame:
+def describe_prices(
+    figures: Figures, columns: list[Candidate], hints: Hints, unnamed: str | None
+) -> pd.DataFrame:
     """A row for each label that is kept: KEY, `unit` and `written`. The figures come out in that unit."""
     if hints.market and not market_in(hints.market):
         raise InputError(f"--market takes new or resale, not {hints.market}.")
-    if not hints.column:
-        _keep_prices(figures)
-    written = _written_places(figures, hints)
+    written = list(map(_written_place, columns))
     places = settle_places(figures, written, hints.city, unnamed)
     if not any(city for city, _ in places):
-        raise InputError("It does not say which city its prices are for. Add --city NAME.")
+        raise QuestionError("It does not say which city its prices are for.", [{"city": "NAME"}])
     markets = _markets(figures, hints)
     series = pd.DataFrame(places, columns=KEY[:2]).assign(market=markets, measure=_measures(figures, hints))
     series["written"] = [
         (name or city, label.parts.get("district", district), label.parts.get("market", market))
         if labelled_place(label) != ("", "")
         else (city, stored, market)
-        for label, (name, district), city, stored, market in zip(
-            figures.labels, written, series["city"], series["district"], markets, strict=True
+        for label, (name, district), (city, stored), market in zip(
+            figures.labels, written, places, markets, strict=True
         )
     ]
+    series["candidate"] = pd.Series(columns, dtype=object)
     series = _narrow(figures, series, series["city"] != "", "with no city")
     series = _narrow(figures, series, series["measure"] != "other", "year-to-date figures")
     series = _one_measure(figures, series)
-    series = _one_column(figures, series)
+    series = _one_column(figures, series, hints)
+    if extra := [
+        c.heading.unexplained for c in series.pop("candidate") if could_be_place(c.heading.unexplained)
+    ]:
+        figures.notes.append(f"Not taken as a place (--city CITY/DISTRICT names one): {some(extra)}.")
     series["unit"] = convert(figures, series, hints)
     figures.leave_out(figures.rows["value"] <= 0, "of 0 or below, which are no prices")
     return series
@@ -53,53 +61,12 @@ def _narrow(figures: Figures, series: pd.DataFrame, wanted: pd.Series, why: str)
     return series[wanted].reset_index(drop=True)
 
 
-def _keep_prices(figures: Figures) -> None:
-    titles = {f"{label.title} {label.parts.get('market', '')}".strip() for label in figures.labels}
-    headers = {label.title for label in figures.labels}
-    unfit = {t for t in titles if words.NOT_PRICE.search(plain(t))}
-    wanted = {t for t in headers if not words.TOTAL.fullmatch(plain(t))}
-    if any(is_price(t) or words.VALUE.fullmatch(plain(t)) for t in headers - {""}):
-        wanted = {
-            t
-            for t in wanted
-            if t
-            and (
-                is_price(t)
-                or measure_in(t)
-                or market_in(t)
-                or words.VALUE.fullmatch(plain(t))
-                or known_place(t)
-            )
-        }
-    kept = [
-        label.title in wanted and f"{label.title} {label.parts.get('market', '')}".strip() not in unfit
-        for label in figures.labels
-    ]
-    if not any(kept):
-        raise InputError(
-            f"It seems to hold no house prices: {some(sorted(titles))}. "
-            "Check --kind, or pick one with --column."
-        )
-    figures.keep(kept, "what is no house price (--column)")
-
-
-def _written_places(figures: Figures, hints: Hints) -> list[Region]:
-    labelled = [labelled_place(label) for label in figures.labels]
-    found = {title: place_in(title) for title in {label.title for label in figures.labels}}
-    if any(city or district for city, district in labelled):
-        # Beside a city column, headers may still name its districts.
-        names = {title: name for title, (name, _) in found.items()}
-        placed = [name for name in names.values() if name.endswith(("区", "县")) or known_place(name)]
-        inner = names if 3 * len(placed) > len(names) else {}
-        return [
-            (city, district or inner.get(label.title, ""))
-            for label, (city, district) in zip(figures.labels, labelled, strict=True)
-        ]
-    named = {name for name, _ in found.values()}
-    # The header of a lone series is a place only if it is a known one: CSUSHPINSA is not.
-    if len(named) == 1 and not split_region(name := named.pop()) and not name.endswith(("区", "县")):
-        return labelled
-    return [found[label.title] for label in figures.labels]
+def _written_place(column: Candidate) -> Region:
+    city, district = labelled_place(column.label)
+    if not city and not district:
+        return column.heading.place
+    # Beside a column of cities, a header may still name a district.
+    return city, "/".join(filter(None, [district, column.heading.name or column.heading.city]))
 
 
 def _markets(figures: Figures, hints: Hints) -> list[str]:
@@ -117,9 +84,9 @@ def _markets(figures: Figures, hints: Hints) -> list[str]:
 
 
 def _measures(figures: Figures, hints: Hints) -> list[str]:
-    if hints.measure:
-        return [hints.measure.removesuffix("-pct")] * len(figures.labels)
     own = [first(measure_in, (*label.words, label.parts.get("unit", ""))) for label in figures.labels]
+    if hints.measure and len(set(own)) == 1:
+        return [hints.measure.removesuffix("-pct")] * len(own)
     # A title that mentions a change says nothing about a column of prices.
     changes = not any(own) and figures.rows["value"].median() < 200
     general = first(measure_in, figures.context) if changes else None
@@ -131,9 +98,11 @@ def _one_measure(figures: Figures, series: pd.DataFrame) -> pd.DataFrame:
     level = series["measure"] == "price"
     if level.all():
         return series
-    index = pd.Series([stated_unit(label, []) == Unit(INDEX) for label in figures.labels])
+    amount = level & pd.Series([stated_unit(label, []) != Unit(INDEX) for label in figures.labels])
     groups = [series[name] for name in KEY[:3]]
-    priced = (level & ~index).groupby(groups).transform("any")
+    priced = amount.groupby(groups).transform("any")
+    # A bare 环比 belongs to the price beside it, whichever its market.
+    priced |= (series["market"] == "") & amount.groupby(groups[:2]).transform("any")
     chained = (series["measure"] == "mom").groupby(groups).transform("any")
     use_changes = ~priced & (chained | ~level.groupby(groups).transform("any"))
     if (use_changes & ~chained).any():
@@ -143,24 +112,37 @@ def _one_measure(figures: Figures, series: pd.DataFrame) -> pd.DataFrame:
     return _narrow(figures, series, use_changes != level, "what follows from the other columns")
 
 
-def _one_column(figures: Figures, series: pd.DataFrame) -> pd.DataFrame:
-    rivals = defaultdict(set)
+def _one_column(figures: Figures, series: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    """Of several columns for one series, keep the plainest, or ask."""
+    rivals: dict[tuple[str, ...], dict[str, Candidate]] = defaultdict(dict)
     keys = list(series[KEY].itertuples(index=False, name=None))
-    for key, label in zip(keys, figures.labels, strict=True):
-        rivals[key].add(label.title)
-    chosen = {}
-    for key, titles in rivals.items():
-        best = (
-            titles
-            if len(titles) == 1
-            else {t for t in titles if words.PLAIN_PRICE.fullmatch(words.without_brackets(t))}
-        )
-        if len(best) != 1:
-            raise InputError(
-                f"Several columns could be the price: {some(sorted(titles), 12)}. Pick one with --column."
-            )
-        chosen[key] = min(best)
-    wanted = pd.Series(
-        [label.title == chosen[key] for key, label in zip(keys, figures.labels, strict=True)], dtype=bool
+    for key, column in zip(keys, series["candidate"], strict=True):
+        rivals[key][column.label.title] = column
+    beaten: set[tuple[tuple[str, ...], str]] = set()
+    for key, columns in rivals.items():
+        if len(columns) > 1:
+            top = max(map(_plainness, columns.values()))
+            best = [title for title, column in columns.items() if _plainness(column) == top]
+            if len(best) > 1:
+                raise _which_price([columns[title] for title in best], figures, hints)
+            beaten |= {(key, title) for title in columns if title not in best}
+    wanted = [(key, label.title) not in beaten for key, label in zip(keys, figures.labels, strict=True)]
+    return _narrow(figures, series, pd.Series(wanted, dtype=bool), "other prices of the same place (--price)")
+
+
+def _plainness(column: Candidate) -> tuple[int, bool, bool]:
+    is_plain = bool(words.PLAIN_PRICE.fullmatch(words.without_brackets(column.title)))
+    return column.merit, stated_unit(column.label, []) != Unit(INDEX), is_plain
+
+
+def _which_price(rivals: list[Candidate], figures: Figures, hints: Hints) -> QuestionError:
+    shared = set.intersection(*(set(rival.label.words) for rival in rivals))
+    names = []
+    for rival in rivals:
+        own = [word for word in rival.label.words if word not in shared]
+        names.append(own[0] if len(own) == 1 and not (hints.column or hints.price) else rival.label.title)
+    as_places = [{"region": caption} for caption in figures.categories if not hints.region]
+    return QuestionError(
+        f"Several columns could be the price: {some(names, 12)}.",
+        [*as_places, *({"price" if hints.price else "column": [name]} for name in names)],
     )
-    return _narrow(figures, series, wanted, "other prices of the same place (--column)")

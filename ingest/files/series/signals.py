@@ -1,6 +1,7 @@
 """Finds the name and region of each keyword or indicator in a file."""
 
 import re
+from itertools import filterfalse
 
 import pandas as pd
 
@@ -9,23 +10,22 @@ from ingest.files.hints import Hints, Kind
 from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
-from ingest.files.series.places import labelled_place, settle_places
-from ingest.regions.names import NATION, known_place
+from ingest.files.parsing.words import plain
+from ingest.files.series.places import labelled_place, place_in, settle_places
+from ingest.regions.names import NATION, PROVINCES, known_place
 
 KEY = ["kind", "name", "region"]
 TRENDS_HEADER = re.compile(r"(.+?)[:：] ?[(（](.+)[)）]")
 
+_ALL_DEVICES = re.compile(r"all|整体.*|全部.*|pc ?\+.*", re.IGNORECASE)
 _TRENDS_FILE = re.compile(r"time_series_([A-Z]{2}|Worldwide)[-_]")
 _NAMED_IN_TITLE = re.compile(r"(?:指标|关键词|indicator|keyword)\s*[:：]\s*(.+)", re.IGNORECASE)
 
 
 def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame:
     """A row of KEY for each label."""
+    _keep_signals(figures)
     titles = {label.title for label in figures.labels}
-    if len(titles) > 1:
-        figures.keep(
-            [not words.TOTAL.fullmatch(words.plain(label.title)) for label in figures.labels], "totals"
-        )
     unplaced = not any(any(labelled_place(label)) for label in figures.labels)
     places_across = unplaced and mostly(map(known_place, titles))
     named = [("", label.title) if places_across else _name_and_place(label, kind) for label in figures.labels]
@@ -45,33 +45,36 @@ def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame
     ]
     titled = (found[1] for line in figures.context if (found := _NAMED_IN_TITLE.match(line)))
     general_name = next(titled, figures.context[-1])
-    own_kinds = [None if hints.kind else label.parts.get("kind") for label in figures.labels]
-    return pd.DataFrame(
-        {
-            "kind": [own if own in ("search", "indicator") else kind for own in own_kinds],
-            "name": [hints.name or name or general_name for name, _ in named],
-            "region": regions,
-        }
-    )
+    names_out = [hints.name or name or general_name for name, _ in named]
+    return pd.DataFrame({"kind": kind, "name": names_out, "region": regions})
+
+
+def _keep_signals(figures: Figures) -> None:
+    if len({label.title for label in figures.labels}) > 1:
+        figures.keep([not words.TOTAL.fullmatch(plain(label.title)) for label in figures.labels], "totals")
+    whole = [_ALL_DEVICES.match(plain(label.parts.get("device", ""))) is not None for label in figures.labels]
+    if any(whole):
+        figures.keep(whole, "the shares of single devices")
 
 
 def _name_and_place(label: Label, kind: Kind) -> tuple[str, str]:
-    name = "" if words.VALUE.fullmatch(words.plain(label.title)) else label.title
+    said = [part for part in label.words if not words.VALUE.fullmatch(plain(part))]
+    places = [part for part in said if known_place(part)] if len(said) > 1 else []
+    # A script that saved Baidu's replies leaves ['房价'] for 房价.
+    parts = [re.sub(r"^\['(.*)'\]$", r"\1", part) for part in said if part not in places]
+    name = " ".join(filter(None, [label.parts.get("market"), *filterfalse(_ALL_DEVICES.fullmatch, parts)]))
     if trends := TRENDS_HEADER.fullmatch(name):
         return trends[1], trends[2]
-    # Wind and Choice write 北京:CPI:当月同比.
-    pieces = re.split("[:：]", name)
-    if (
-        kind == "indicator"
-        and len(pieces) > 1
-        and (places := [piece for piece in pieces if known_place(piece)])
-    ):
-        return ":".join(piece for piece in pieces if piece not in places) or name, places[-1]
-    return name, ""
+    # Wind and Choice write 北京:CPI:当月同比, and yearbooks 广东省GDP.
+    pieces = re.split("[:：]|(?<=^..[省市])|(?<=^...[省市])", name) if kind == "indicator" else []
+    if len(pieces) > 1 and (inside := [piece for piece in pieces if known_place(piece)]):
+        return ":".join(p for p in pieces if p and p not in inside) or name, inside[-1]
+    return name, "".join(places[-1:])
 
 
 def _general_region(context: list[str]) -> str:
     if trends := _TRENDS_FILE.match(context[-1]):
         return NATION if trends[1] == "CN" else trends[1]
     stated = (re.fullmatch(r"地区[:：]\s*(.+)", line) for line in context)
-    return next((place for found in stated if found and (place := known_place(found[1]))), NATION)
+    named = next((place for found in stated if found and (place := known_place(found[1]))), None)
+    return named or place_in(context, lambda name: known_place(name) in PROVINCES) or NATION

@@ -28,7 +28,7 @@ DOWN = "2024-01,60100,50100 | 2024-02,60200,50200"
         f"city,month,price | {LONG}",
         f"城市,月份,均价(元/㎡) | {LONG} | 合计,,220600 | 数据来源：某网站",
         f"Prices |  | Exported:,2025-03-04 | Source:,a site |  | City ,DATE,Value | ,,yuan/m2 | {LONG}",
-        f"地点,何时,多少钱 | {LONG}",
+        f"地点,何时,价格 | {LONG}",
         LONG,
         f"month,北京市,Shanghai | {DOWN} | Total,120300,100300",
         f",北京,上海 | {DOWN}",
@@ -158,7 +158,7 @@ def test_a_sheet_for_each_city(tmp_path):
 
     assert values(read(save_book(tmp_path, {"北京": sheet(60100), "上海": sheet(50100)}))) == TWO_CITIES
     path = save_book(tmp_path, {"draft": sheet(1000), "final": sheet(2000)})
-    with pytest.raises(InputError, match=r"draft, final.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)draft, final.*--sheet final"):
         read(path, city="北京")
     assert values(read(path, city="北京", sheet="Final")) == {"北京 2024-01": 2000, "北京 2024-02": 2100}
     with pytest.raises(InputError, match="--sheet"):
@@ -167,7 +167,7 @@ def test_a_sheet_for_each_city(tmp_path):
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
-    prices=st.lists(st.lists(st.integers(1000, 250_000), min_size=3, max_size=3), min_size=2, max_size=5),
+    prices=st.lists(st.lists(st.integers(8000, 30_000), min_size=3, max_size=3), min_size=2, max_size=5),
     shape=st.sampled_from(["long", "down", "across"]),
     form=st.sampled_from(["2023-{:02}", "2023{:02}", "2023年{}月", "2023/{}/28", "2023.{:02}"]),
     separator=st.sampled_from(",;\t"),

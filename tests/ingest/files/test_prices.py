@@ -177,8 +177,9 @@ def test_our_own_prices_view(tmp_path):
     )
     assert {b.source: b.prices[["month", "value", "unit"]].to_numpy().tolist() for b in reading.batches} == {
         "file-nbs": [["2024-01", 100.2, "index"]],
-        "file-cih": [["2024-01", 45000, "yuan/m²"]],
+        "cih": [["2024-01", 45000, "yuan/m²"], ["2024-02", 45100, "yuan/m²"]],
     }
+    assert reading.batches[1].prices["provisional"].tolist() == [False, True]
 
 
 def test_samples_and_days_of_publication_are_kept(tmp_path):

@@ -26,7 +26,7 @@ def test_the_factor_is_the_mean_with_a_wild_series_winsorised():
 
 
 def test_one_kernel_gives_the_gaussian_process_mean(monkeypatch):
-    grid = {"CYCLES": [(1, 0.5)], "DRIFTS": [(0, 1)], "SEASONS": [0], "LEVEL_NOISES": [0]}
+    grid = {"CYCLES": [(1, 0.5, 0)], "DRIFTS": [(0, 1)], "SEASONS": [0], "LEVEL_NOISES": [0]}
     for name, values in (grid | {"BURNOUT_PACE": np.inf}).items():
         monkeypatch.setattr(factor, name, values)
     # The changes' covariance is [[2, 0.5], [0.5, 2]], and [0.25, 0.5] with the next: weights 1/15 and 7/30.

@@ -17,8 +17,8 @@ FACTOR_WINDOW = 300
 WINSOR_LIMIT = 12
 
 # Variances are relative to that of the moves that cannot be foreseen. A cycle or drift has a variance and
-# the share of it that survives a month.
-CYCLES = ((0, 0), (0.3, 0.85), (1.5, 0.9), (6, 0.95), (30, 0.97))
+# the share of it that survives a month. A cycle is an AR(2) process, whose second root makes it smooth.
+CYCLES = ((0, 0.85, 0), (0.3, 0.85, 0), (1.5, 0.9, 0), (6, 0.95, 0), (30, 0.97, 0), (300, 0.97, 0.6))
 DRIFTS = ((0, 1), (1, 0.995), (3, 0.98))
 SEASONS = (0.05, 0.4, 3)
 LEVEL_NOISES = (0, 3)
@@ -38,6 +38,10 @@ NO_TREND_PRIOR = 5
 # Booms and crashes burn out sooner than slow rises and falls. A monthly pace of this size loses a further
 # three tenths in one month, and one a third of the size in nine.
 BURNOUT_PACE = 0.04
+# Past a year, this share of the trend survives a month, and the long-run pace takes the place of the rest.
+LATER_DECAY = 0.9
+# The long-run pace is the factor's mean, drawn toward a little inflation as if by so many months of it.
+INFLATION, INFLATION_MONTHS = 0.002, 120
 
 
 def common_factor(changes: Floats) -> Floats:
@@ -59,7 +63,9 @@ def forecast_factor(changes: Floats, horizon: int) -> Floats:
     pace, other = (
         np.take_along_axis(weighted_dual.T @ part, lags.T, 1).sum(axis=0) for part in (trend, rest)
     )
-    return np.cumsum(pace / np.sqrt(1 + steps * (pace / BURNOUT_PACE) ** 2) + other)
+    pace /= np.sqrt(1 + steps * (pace / BURNOUT_PACE) ** 2)
+    kept = LATER_DECAY ** np.maximum(steps - 12, 0)
+    return np.cumsum(kept * pace + (1 - kept) * _long_run_pace(changes) + other)
 
 
 def levinson(autocovariances: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -81,16 +87,27 @@ def levinson(autocovariances: Floats, values: Floats) -> tuple[Floats, Floats, F
     return errors[:-1].T, variances[:-1].T, dual[:-1].T
 
 
+def _long_run_pace(changes: Floats) -> float:
+    # A price that hardly moves is not expected to start.
+    inflation = min(INFLATION, np.abs(changes).mean())
+    return float((changes.sum() + INFLATION_MONTHS * inflation) / (len(changes) + INFLATION_MONTHS))
+
+
 def _autocovariances(lags: Floats) -> tuple[Floats, Floats]:
     """Kernel by lag: those of the trend, and those of the season and noise."""
     grid = [(*cycle, *drift, *rest) for cycle, drift, *rest in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
-    cycle, cycle_decay, drift, drift_decay, season, noise = np.array(grid).T[..., None]
+    cycle, slow_root, fast_root, drift, drift_decay, season, noise = np.array(grid).T[..., None]
     harmonics = sum(np.cos(np.pi * k * lags / 6) / k**HARMONIC_POWER for k in range(1, 7))
-    trend = cycle * cycle_decay**lags + drift * (1 + cycle) * drift_decay**lags
+    trend = cycle * _ar2_correlations(slow_root, fast_root, lags) + drift * (1 + cycle) * drift_decay**lags
     seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * (harmonics * SEASON_DECAY ** (lags / 12))
     # Noise in the level enters one change and leaves the next.
     level_noise = noise * (2.0 * (lags == 0) - (lags == 1))
     return trend, seasonal + level_noise + (lags == 0)
+
+
+def _ar2_correlations(slow: Floats, fast: Floats, lags: Floats) -> Floats:
+    of_slow, of_fast = slow * (1 - fast**2), fast * (1 - slow**2)
+    return (of_slow * slow**lags - of_fast * fast**lags) / (of_slow - of_fast)
 
 
 def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:

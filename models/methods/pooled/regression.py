@@ -13,7 +13,7 @@ from models.methods.pooled.features import features, volatility
 from models.panel import Floats, Panel
 
 # The horizons that get a regression. Past the last, a series moves with the factor.
-FITTED_HORIZONS = (1, 2, 4, 8, 12, 24, 36)
+FITTED_HORIZONS = (1, 2, 4, 8, 12)
 # The share of a month's weight that survives another month.
 SAMPLE_DECAY = 0.985
 # The ridge penalty, in months of one series, is this plus one for each series.
@@ -42,14 +42,14 @@ def feature_effects(history: Panel, own: Floats, factor: Floats, horizon: int) -
         design[index], newest[index] = values[series, month] / scale, values[:, -1] * known[:, -1]
     sample_weight = SAMPLE_DECAY ** (own.shape[1] - 1 - month) * scale / usual[month]
     totals = np.where(known, np.nancumsum(own, axis=1), np.nan)
-    fitted = [0, *FITTED_HORIZONS[: np.searchsorted(FITTED_HORIZONS, horizon) + 1]]
+    fitted = (0, *FITTED_HORIZONS)
     slopes = [np.zeros(len(names))]
     for before, ahead in pairwise(fitted):
         outcome = shifted(totals, -ahead) - totals
         rows = np.searchsorted(month, own.shape[1] - ahead)
         target = (outcome - quantile(outcome.T))[series[:rows], month[:rows]] / scale[:rows]
-        # Effects are not assumed to grow past a year, nor past the outcomes seen.
-        growth = (ahead / max(before, 1)) ** GROWTH if rows and ahead <= 12 else 1
+        # Effects are not assumed to grow past the outcomes seen.
+        growth = (ahead / max(before, 1)) ** GROWTH if rows else 1
         slopes.append(
             robust_ridge(
                 design[:, :rows],

@@ -1,0 +1,57 @@
+"""A weighted group of a panel's series, and its past as a chained geometric (Jevons) index."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import mean
+from models.panel import Bools, Floats, Panel
+
+BASE_LEVEL = 100
+# The bureau prints monthly changes to a tenth of a point, so a smaller rise prints as none.
+SMALLEST_PRINTED_RISE = np.log1p(0.0005)
+# A group is forecast from the newest month that has this share of the best recent month's weight.
+QUORUM = 0.9
+RECENT_MONTHS = 12
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    market: str
+    # By the panel's row. They sum to less than 1 if the panel lacks some members.
+    weights: Floats
+
+    @property
+    def members(self) -> Bools:
+        return self.weights > 0
+
+    def origin(self, panel: Panel) -> int:
+        """The newest month that nearly all members have, so that a few early ones cannot speak for the rest."""
+        priced_weight = self.weights @ np.isfinite(panel.prices)
+        end = np.flatnonzero(priced_weight)[-1] + 1
+        best = priced_weight[max(end - RECENT_MONTHS, 0) : end].max()
+        return panel.first_month + int(np.flatnonzero(priced_weight >= QUORUM * best)[-1])
+
+
+@dataclass(frozen=True)
+class GroupHistory:
+    """By month. `levels` is NaN before the first member begins."""
+
+    levels: Floats
+    # How many members have a monthly change, and how many of those print as a rise.
+    series: Floats
+    rising: Floats
+
+
+def group_history(group: Group, prices: Floats) -> GroupHistory:
+    """Chain the members' mean log change. An arithmetic mean would drift upward on prices that zigzag."""
+    members = prices[group.members]
+    changes = np.diff(np.log(members), prepend=np.nan)
+    mean_change = mean(changes, group.weights[group.members, None], axis=0)
+    begun = np.logical_or.accumulate(np.isfinite(members).any(axis=0))
+    return GroupHistory(
+        np.where(begun, BASE_LEVEL * np.exp(np.nancumsum(mean_change)), np.nan),
+        np.isfinite(changes).sum(axis=0),
+        (changes >= SMALLEST_PRINTED_RISE).sum(axis=0),
+    )

@@ -61,5 +61,5 @@ def _refuse_namesakes() -> None:
         spec, ours = find_spec(package), Path(__file__).parents[1] / package / "__init__.py"
         if spec and spec.origin and not ours.samefile(spec.origin):
             raise ImportError(
-                f"{spec.origin} hides fangjia's own package {package!r}. Rename it, or work in another folder."
+                f"{spec.origin} hides fangjia's own package {package!r}. Rename it, or work elsewhere."
             )

@@ -159,12 +159,21 @@ def plot(
 
 def query(view_or_sql: str, parameters: Mapping[str, object] | None = None) -> pd.DataFrame:
     """A whole view, or the rows of some SQL, from the home's database. `:name` stands for a parameter."""
-    from flows.settings import load_settings
+    from sqlalchemy.exc import DBAPIError
+
+    from flows.errors import describe
+    from flows.settings import home, load_settings
     from storage.database import reading
     from storage.frames import read_query
 
-    with reading(load_settings().database()) as connection:
-        return read_query(connection, view_or_sql, parameters)
+    settings = load_settings()
+    if not settings.database_url and not home().exists():
+        raise InputError(f"There is no database in {home()}. Set FANGJIA_HOME, or start with `fangjia run`.")
+    with reading(settings.database()) as connection:
+        try:
+            return read_query(connection, view_or_sql, parameters)
+        except DBAPIError as error:
+            raise InputError(f"That is no view, and as SQL it failed. {describe(error)}") from None
 
 
 def _names(models: str | Sequence[str]) -> list[str]:

@@ -27,7 +27,7 @@ class Group:
         return self.weights > 0
 
     def origin(self, panel: Panel) -> int:
-        """The newest month that nearly all members have, so that a few early ones cannot speak for the rest."""
+        """The newest month that nearly all members have, so that a few early ones do not speak for all."""
         priced_weight = self.weights @ np.isfinite(panel.prices)
         end = np.flatnonzero(priced_weight)[-1] + 1
         best = priced_weight[max(end - RECENT_MONTHS, 0) : end].max()

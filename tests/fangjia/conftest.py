@@ -1,0 +1,1 @@
+from tests.flows.conftest import command, price_file  # noqa: F401

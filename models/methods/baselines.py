@@ -13,6 +13,7 @@ class Naive(Model):
     """No change."""
 
     stride: ClassVar[int] = 1
+    needs_months: ClassVar[bool] = False
 
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
         return Forecast(np.zeros((len(history), horizon)))
@@ -23,6 +24,7 @@ class Damped(Model):
 
     shortest: ClassVar[int] = 2
     stride: ClassVar[int] = 1
+    needs_months: ClassVar[bool] = False
 
     months: int = Field(default=3, ge=1, description="Monthly changes in the mean.")
     damping: float = Field(default=0.91, ge=0, le=1, description="Share of the trend that survives a month.")

@@ -1,89 +1,89 @@
 """Past origins and searches, kept between runs in a file of their own that is safe to delete."""
 
+import json
+import sqlite3
+import zlib
 from collections.abc import Iterator, MutableMapping
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-
-from sqlalchemy import (
-    URL,
-    Column,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    bindparam,
-    delete,
-    func,
-    select,
-    update,
-)
-from sqlalchemy.dialects.sqlite import insert
-
-from storage.database import connect
+from typing import Any
 
 # An entry outlives a few runs that pass it by, such as runs for one source or with other settings.
 IDLE_RUNS = 3
-
-entries = Table(
-    "entries",
-    MetaData(),
-    Column("key", Text, primary_key=True),
-    Column("idle_runs", Integer, nullable=False),
-    Column("value", LargeBinary, nullable=False),
-)
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+SET_UP = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, idle_runs INTEGER, value BLOB);
+"""
 
 
 class Cache(MutableMapping[str, bytes]):
+    """Never a reason to fail: a damaged file is made anew, and memory stands in for an unusable one."""
+
     def __init__(self, path: Path) -> None:
-        engine = connect(URL.create("sqlite", database=str(path)))
-        self._connection = engine.connect()
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL"):
-            self._connection.connection.cursor().execute(f"PRAGMA {pragma}")
-        self._connection.execution_options(begin="BEGIN IMMEDIATE")
-        with self._connection.begin():
-            entries.create(self._connection, checkfirst=True)
+        self._path = path
         self._used: set[str] = set()
+        try:
+            self._open(path)
+        except sqlite3.DatabaseError as error:
+            self._start_afresh(error)
 
     def __getitem__(self, key: str) -> bytes:
-        with self._connection.begin():
-            value: bytes | None = self._connection.scalar(select(entries.c.value).where(entries.c.key == key))
-        if value is None:
-            raise KeyError(key)
+        try:
+            [(stored,)] = self._execute("SELECT value FROM entries WHERE key = ?", key)
+            value = zlib.decompress(stored)
+        except (ValueError, TypeError, zlib.error):
+            raise KeyError(key) from None
         self._used.add(key)
         return value
 
     def __setitem__(self, key: str, value: bytes) -> None:
-        with self._connection.begin():
-            self._connection.execute(
-                insert(entries).prefix_with("OR REPLACE"), {"key": key, "idle_runs": 0, "value": value}
-            )
+        # Not compressed, but with zlib's checksum: SQLite does not notice damage within a value.
+        self._execute("INSERT OR REPLACE INTO entries VALUES (?, 0, ?)", key, zlib.compress(value, level=0))
         self._used.add(key)
 
     def __delitem__(self, key: str) -> None:
-        with self._connection.begin():
-            self._connection.execute(delete(entries).where(entries.c.key == key))
+        self._execute("DELETE FROM entries WHERE key = ?", key)
 
     def __iter__(self) -> Iterator[str]:
-        with self._connection.begin():
-            return iter(self._connection.scalars(select(entries.c.key)).all())
+        return (key for (key,) in self._execute("SELECT key FROM entries"))
 
     def __len__(self) -> int:
-        with self._connection.begin():
-            return self._connection.execute(select(func.count()).select_from(entries)).scalar_one()
+        return len(self._execute("SELECT key FROM entries"))
 
     def prune(self) -> None:
         """Age the entries that this run did not use, and drop the oldest."""
-        idle = [{"idle": key} for key in self if key not in self._used]
-        used = [{"used": key} for key in self._used]
-        with self._connection.begin():
-            if idle:
-                older = update(entries).values(idle_runs=entries.c.idle_runs + 1)
-                self._connection.execute(older.where(entries.c.key == bindparam("idle")), idle)
-            if used:
-                fresh = update(entries).where(entries.c.idle_runs > 0).values(idle_runs=0)
-                self._connection.execute(fresh.where(entries.c.key == bindparam("used")), used)
-            self._connection.execute(delete(entries).where(entries.c.idle_runs > IDLE_RUNS))
+        used, keys = "key IN (SELECT value FROM json_each(?))", json.dumps(list(self._used))
+        self._execute(f"UPDATE entries SET idle_runs = 0 WHERE idle_runs > 0 AND {used}", keys)
+        self._execute(f"UPDATE entries SET idle_runs = idle_runs + 1 WHERE NOT {used}", keys)
+        self._execute("DELETE FROM entries WHERE idle_runs > ?", IDLE_RUNS)
 
     def close(self) -> None:
         self._connection.close()
-        self._connection.engine.dispose()
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._connection.execute(statement, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._connection.close()
+            self._start_afresh(error)
+            return []
+
+    def _open(self, path: Path | str) -> None:
+        with ExitStack() as unless_it_opens:
+            self._connection = unless_it_opens.enter_context(
+                closing(sqlite3.connect(path, isolation_level=None))
+            )
+            self._connection.executescript(SET_UP)
+            unless_it_opens.pop_all()
+
+    def _start_afresh(self, error: sqlite3.DatabaseError) -> None:
+        # The low byte is the primary code, such as for a damaged index.
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGED:
+            with suppress(OSError, sqlite3.DatabaseError):
+                for ending in ("", "-wal", "-shm"):
+                    Path(f"{self._path}{ending}").unlink(missing_ok=True)
+                self._open(self._path)
+                return
+        self._open(":memory:")

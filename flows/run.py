@@ -1,7 +1,7 @@
 """A run: holds the lock, gathers a summary and leaves a record however it ends."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -14,8 +14,9 @@ from sqlalchemy.exc import DBAPIError
 from flows.alerts import notify
 from flows.errors import describe
 from flows.progress import log
-from flows.settings import Settings
-from storage.database import writing
+from flows.settings import Settings, load_settings, recording_settings
+from ingest.errors import InputError
+from storage.database import StorageError, writing
 from storage.lock import run_lock
 from storage.runs import begin_run, claim_killed, update_run
 
@@ -25,11 +26,14 @@ class Run:
     id: int
     settings: Settings
     engine: Engine
-    # The Prefect ids of earlier runs that were found killed, by run.
-    killed: dict[int, str]
+    # The Prefect ids of earlier runs that were found killed.
+    killed: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    has_forecasts: bool = False
     ended_early: str = ""
+    # The problem that an exception brought, if one ended the run.
+    error: str = ""
     ended: Event = field(default_factory=Event)
 
     @property
@@ -38,48 +42,80 @@ class Run:
 
     @property
     def summary(self) -> str:
-        return "\n".join(
-            [f"Run {self.id} {self.status}.", *self.lines, *(f"Problem: {p}" for p in self.problems)]
-        )
+        """Problems come first, since a chat message is cut short."""
+        problems = (f"Problem: {problem}" for problem in self.problems)
+        return "\n".join([f"Run {self.id} {self.status}.", *problems, *self.lines])
+
+    def end_with(self, error: BaseException) -> None:
+        # Ctrl-C and SIGTERM arrive as exceptions outside `Exception`.
+        self.ended_early = "failed" if isinstance(error, Exception) else "killed"
+        self.error = describe(error) if isinstance(error, Exception) else "A signal stopped it."
+        self.problems.insert(0, self.error)
 
 
 @contextmanager
-def recorded_run(settings: Settings, flow: str, flow_run_id: str) -> Iterator[Run]:
+def recorded_run(
+    settings: Settings, flow: str, flow_run_id: str, on_end: Callable[[Run], None] = lambda run: None
+) -> Iterator[Run]:
     engine = settings.database()
     with _turn(engine):
-        now = settings.now().isoformat()
-        with writing(engine) as connection:
-            killed = claim_killed(connection, now)
-            run_id = begin_run(
-                connection,
-                flow=flow,
-                flow_run_id=flow_run_id,
-                started_at=now,
-                version=version("fangjia"),
-                seed=settings.seed,
-                settings=settings.model_dump_json(exclude={"database_url", "webhook_url"}),
-            )
-        run = Run(run_id, settings, engine, killed)
-        for earlier in killed:
-            notify(settings, earlier, "killed", f"Run {earlier} was killed before it ended.")
+        killed = close_killed_runs(settings, engine)
+        run = _begin(settings, engine, flow, flow_run_id)
+        run.killed = killed
         try:
             yield run
         except BaseException as error:
-            # Ctrl-C and SIGTERM arrive as exceptions outside `Exception`.
-            run.ended_early = "failed" if isinstance(error, Exception) else "killed"
-            run.problems.append(describe(error) if isinstance(error, Exception) else "A signal stopped it.")
-            with suppress(
-                DBAPIError
-            ):  # A full disk may refuse this too; the next run then closes the record.
+            run.end_with(error)
+            # A full disk may refuse this too; the next run then closes the record.
+            with suppress(DBAPIError):
                 _finish(run)
             raise
-        _finish(run)
+        else:
+            _finish(run)
+        finally:
+            on_end(run)
+
+
+def settings_for_run(flow: str, flow_run_id: str = "") -> Settings:
+    """Settings that are refused leave a failed run and an alert, since nobody may be watching."""
+    try:
+        return load_settings()
+    except InputError as error:
+        with suppress(InputError, StorageError, DBAPIError, OSError):
+            settings = recording_settings()
+            run = _begin(settings, settings.database(), flow, flow_run_id)
+            run.end_with(error)
+            _finish(run)
+        raise
+
+
+def close_killed_runs(settings: Settings, engine: Engine) -> list[str]:
+    """Record and tell of the runs that never ended, and return their Prefect ids. Hold the run lock."""
+    with writing(engine) as connection:
+        killed = claim_killed(connection, settings.now().isoformat())
+    for run_id in killed:
+        notify(settings, run_id, "killed", f"Run {run_id} was killed before it ended.")
+    return list(filter(None, killed.values()))
+
+
+def _begin(settings: Settings, engine: Engine, flow: str, flow_run_id: str) -> Run:
+    with writing(engine) as connection:
+        run_id = begin_run(
+            connection,
+            flow=flow,
+            flow_run_id=flow_run_id,
+            started_at=settings.now().isoformat(),
+            version=version("fangjia"),
+            seed=settings.seed,
+            settings=settings.model_dump_json(exclude={"database_url", "webhook_url"}),
+        )
+    return Run(run_id, settings, engine)
 
 
 def _finish(run: Run) -> None:
     run.ended.set()
-    if run.problems:
-        notify(run.settings, run.id, run.status, run.summary)
+    if run.problems and (refusal := notify(run.settings, run.id, run.status, run.summary)):
+        run.problems.append(refusal)
     with writing(run.engine) as connection:
         finished_at = run.settings.now().isoformat()
         update_run(connection, run.id, status=run.status, summary=run.summary, finished_at=finished_at)

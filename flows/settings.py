@@ -1,5 +1,6 @@
 """Settings: `fangjia.toml` in the home folder, overridden by FANGJIA_* environment variables."""
 
+import json
 import os
 import tomllib
 from datetime import date, datetime, timedelta, timezone
@@ -19,13 +20,17 @@ from storage.database import open_database
 
 BEIJING = timezone(timedelta(hours=8))
 BUILT_IN_GROUPS = ("all", "tier1", "tier2", "tier3")
+# Set by `serve` for the runs that it starts: what it knew of `RECORDING_SETTINGS` when it began.
+SERVED_WITH = "FANGJIA_SERVED_WITH"
+# Enough to record a run and tell of it.
+RECORDING_SETTINGS = ("database_url", "webhook_url", "webhook_format")
 # The variables that are read straight from the environment, and are no settings.
 OTHER_VARIABLES = (
     "FANGJIA_HOME",
     "FANGJIA_BAIDU_COOKIE",
     "FANGJIA_BAIDU_CIPHER_TEXT",
     "FANGJIA_PEER_PYTHON",
-    "FANGJIA_SERVE_PID",
+    SERVED_WITH,
 )
 
 
@@ -35,6 +40,7 @@ def _own_group_name(name: str) -> str:
     return name
 
 
+Horizon = Annotated[int, Field(ge=1, le=36)]
 GroupName = Annotated[str, AfterValidator(_own_group_name)]
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 RegionWeights = Annotated[dict[str, Weight], Field(min_length=1)]
@@ -60,10 +66,12 @@ class Settings(BaseSettings):
         default=("naive", "damped", "mkfgm", "wmgm", "svr", "pooled", "recommended"),
         description="The models of the monthly run. It always includes recommended.",
     )
-    horizon: int = Field(default=12, ge=1, le=36, description="Months to forecast, up to 36.")
+    horizon: Horizon = Field(default=12, description="Months to forecast, up to 36.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="The seed of every random search.")
     language: Literal["en", "zh"] = Field(default="en", description="The report's labels: en or zh.")
-    workers: int = Field(default=0, ge=0, le=512, description="Processes for fitting; 0 uses every core.")
+    workers: int = Field(
+        default=0, ge=0, le=512, description="Processes for fitting; 0 is one a core, up to 4."
+    )
     dask_address: str = Field(
         default="", description="A Dask scheduler to fit on, such as tcp://10.0.0.5:8786."
     )
@@ -75,6 +83,9 @@ class Settings(BaseSettings):
     )
     webhook_format: Literal["json", "dingtalk", "wecom", "feishu"] = Field(
         default="json", description="The webhook's kind: json (Slack too), dingtalk, wecom or feishu."
+    )
+    history_days: int = Field(
+        default=90, ge=1, le=36500, description="Days for which Prefect keeps a run's logs and states."
     )
     today: date | None = Field(default=None, description="A day to act as today, for replaying the past.")
     model_settings: dict[str, Any] = Field(
@@ -98,6 +109,14 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
 
+    def with_horizon(self, months: int | None) -> "Settings":
+        return self.model_copy(update={"horizon": months or self.horizon})
+
+    def for_recording(self) -> str:
+        """`RECORDING_SETTINGS` as JSON, secrets included."""
+        values = {name: getattr(self, name) for name in RECORDING_SETTINGS}
+        return json.dumps(values, default=SecretStr.get_secret_value)
+
     def now(self) -> datetime:
         now = datetime.now(BEIJING).replace(microsecond=0)
         return datetime.combine(self.today or now.date(), now.timetz())
@@ -112,7 +131,7 @@ class Settings(BaseSettings):
             ) from None
         if url.get_backend_name() == "sqlite":
             url = url.set(database=str(home() / (url.database or "fangjia.db")))
-        return open_database(url)
+        return open_database(url, self.today)
 
     def for_models(self) -> dict[str, object]:
         """The models' settings under the names that `--set` uses."""
@@ -132,18 +151,35 @@ def settings_path() -> Path:
 
 def load_settings() -> Settings:
     _refuse_unknown_variables()
-    path = settings_path()
+    path, in_file = settings_path(), _read_file()
     try:
-        return Settings(**tomllib.loads(path.read_text("utf-8-sig") if path.exists() else ""))
+        return Settings(**in_file)
     except ValidationError as error:
         problems = " ".join(map(_describe, error.errors()))
         raise InputError(f"{problems} Settings come from {path} and FANGJIA_* variables.") from None
+    except ValueError as error:
+        raise InputError(f"A FANGJIA_* variable is unreadable; write lists as JSON: {error}.") from None
+
+
+def recording_settings() -> Settings:
+    """For a run whose settings are refused: the defaults, with only `RECORDING_SETTINGS` read."""
+    given = json.loads(os.environ[SERVED_WITH]) if SERVED_WITH in os.environ else _read_file()
+    database, webhook, kind = (
+        os.environ.get(f"FANGJIA_{name.upper()}") or str(given.get(name, "")) for name in RECORDING_SETTINGS
+    )
+    return Settings.model_construct(
+        database_url=SecretStr(database), webhook_url=SecretStr(webhook), webhook_format=kind or "json"
+    )
+
+
+def _read_file() -> dict[str, Any]:
+    path = settings_path()
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig") if path.exists() else "")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8. Save it as UTF-8, as TOML requires.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    except ValueError as error:
-        raise InputError(f"A FANGJIA_* variable is unreadable; write lists as JSON: {error}.") from None
 
 
 def setting_names(table: type[BaseModel] = Settings, prefix: str = "") -> list[str]:

@@ -1,97 +1,72 @@
-"""The two stages that flows are made of, as Prefect tasks. A task covers a whole source."""
+"""The two stages that flows are made of, as Prefect tasks. A task that met a problem ends as failed."""
 
 from collections.abc import Callable
-from contextlib import closing
-from typing import Any
+from contextlib import suppress
+from functools import partial
 
-from prefect import Task, task
+from prefect import State, task
 from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import FailedRun
+from prefect.states import Cancelled, Completed, Failed
 from prefect.utilities.annotations import opaque
 
 from flows.progress import log
 from flows.report.page import write_report
 from flows.run import Run
-from flows.settings import Settings, home
-from flows.steps import forecasting
-from flows.steps.collecting import collect_source
-from flows.steps.panels import StoredPanel, load_panel
+from flows.steps.collecting import chosen_cities, collect_source
 from flows.steps.quality import check_quality
-from flows.workers import Workers
-from ingest.regions.names import Region
+from flows.steps.refitting import Names, Refit, publish_refit, split_names
 from ingest.sources import SourceName
-from models.engine.backend import Backend
-from models.model import Model
-from storage.cache import Cache
-from storage.database import reading
-from storage.results import Results
 
-Names = list[str] | None
 Sites = list[SourceName] | None
-NOTHING_STORED = (
-    "There are no prices to forecast. Try `fangjia demo`, which needs no network, "
-    "or bring your own with `fangjia import FILE`."
-)
+
+# Prefect would hash every argument for a cache that nothing reads.
+uncached_task = partial(task, cache_policy=NO_CACHE)
+quality_task = uncached_task(name="check quality")(check_quality)
+report_task = uncached_task(name="report")(write_report)
 
 
-def _task(step: Callable[..., Any]) -> Task[..., Any]:
-    # Prefect would hash every argument for a cache that nothing reads.
-    return task(cache_policy=NO_CACHE)(step)
+@uncached_task(name="collect", task_run_name="collect {source}")
+def collect_task(run: Run, source: str, cities: list[str]) -> State[None]:
+    status, message = collect_source(run, source, cities)
+    if status == "cancelled":
+        return Cancelled(message=message)
+    if status in ("ok", "skipped"):
+        return Completed(name="Completed" if status == "ok" else "Skipped", message=message)
+    return Failed(name=status.title(), message=message)
 
 
-collect_task = _task(collect_source).with_options(task_run_name="collect {source}")
-quality_task = _task(check_quality)
-forecast_task = _task(forecasting.forecast_panel).with_options(task_run_name="forecast {stored.source}")
-publish_task = _task(forecasting.publish)
-report_task = _task(write_report)
+@uncached_task(name="forecast")
+def forecast_task(run: Run, fitting: Callable[[], Refit]) -> State[None]:
+    earlier = len(run.problems)
+    publish_refit(run, fitting())
+    for problem in (problems := run.problems[earlier:]):
+        log.error(problem)
+    return Failed(message=" ".join(problems)) if problems else Completed()
+
+
+@uncached_task(name="simulate")
+def simulate_task(simulating: Callable[[], Refit]) -> Refit:
+    return simulating()
 
 
 def collect(run: Run, sources: Sites, regions: Names) -> None:
-    usual = run.settings.collect
-    narrowed = {
-        "sources": tuple(dict.fromkeys(sources or usual.sources)),
-        "cities": tuple(regions or usual.cities),
-    }
-    settings = usual.model_copy(update=narrowed)
-    log.info(f"Collecting from {', '.join(settings.sources)}")
-    for future in [collect_task.submit(opaque(run), source, settings) for source in settings.sources]:
-        future.result()
-    quality_task(run.engine, run.settings.now().date())
+    names = list(dict.fromkeys(sources or run.settings.collect.sources))
+    cities = chosen_cities(run.engine, split_names(regions), may_be_new=True)
+    log.info(f"Collecting from {', '.join(names)}")
+    for future in [collect_task.submit(opaque(run), source, cities) for source in names]:
+        with suppress(FailedRun):  # The others go on. An error that was raised, not returned, ends the run.
+            future.result()
+    quality_task(run.engine)
+    chosen_cities(run.engine, split_names(regions), may_be_new=False)
 
 
-def forecast(run: Run, sources: Names, regions: Names, models: Names) -> None:
-    settings, today = run.settings, run.settings.now().date()
-    chosen = forecasting.chosen_models(settings, models)
-    with reading(run.engine) as connection:
-        places = forecasting.chosen_regions(connection, regions or [])
-        loaded = [
-            load_panel(connection, source, today)
-            for source in forecasting.chosen_sources(connection, sources)
+def forecast(run: Run, fitting: Callable[[], Refit]) -> None:
+    forecast_task(opaque(run), fitting)
+    quality_task(run.engine)
+    if run.has_forecasts:
+        report = report_task(run.engine, run.settings)
+        run.lines += [
+            f"Forecasts: the view latest_forecasts in {run.engine.url.database}",
+            f"Report: {report}",
         ]
-    panels = [stored for stored in loaded if stored and forecasting.wanted_rows(stored, places).any()]
-    if not panels:
-        run.problems.append(NOTHING_STORED)
-        run.ended_early = "failed"
-        return
-    results = _fit(settings, panels, places, chosen)
-    publish_task(opaque(run), opaque(results), list(map(forecasting.fingerprint, panels)))
-    quality_task(run.engine, today)
-    if all(part.forecasts.empty for part in results.values()):
-        return
-    report = report_task(run.engine, settings)
-    run.lines += [f"Forecasts: the view latest_forecasts in {run.engine.url.database}", f"Report: {report}"]
-
-
-def _fit(
-    settings: Settings, panels: list[StoredPanel], places: list[Region], models: dict[str, Model]
-) -> dict[str, Results]:
-    results = {}
-    with (
-        closing(Cache(home() / "cache.db")) as cache,
-        Workers(settings.workers, settings.dask_address) as workers,
-    ):
-        for stored in panels:
-            log.info(f"Forecasting {len(stored.ids):,} series of {stored.source} with {', '.join(models)}")
-            wanted, backend = forecasting.wanted_rows(stored, places), Backend(cache, workers.map)
-            results[stored.source] = forecast_task(*map(opaque, (stored, wanted, models, backend)))
-        cache.prune()
-    return results

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, partial
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from joblib import cpu_count
@@ -17,17 +18,19 @@ from ingest.errors import InputError
 
 # Starting workers takes about this long, so shorter work is over sooner without them.
 POOL_START_SECONDS = 1.5
+# Each worker holds the models' libraries and a panel. With no more, 3,000 series take under 2 GB in all.
+MOST_DEFAULT_WORKERS = 4
 
 
-def exit_with_parent(parent: int) -> None:
-    """End this process when its parent is gone, even if that one was killed without warning."""
+def exit_with_parent() -> None:
+    """End a `multiprocessing` child when its parent is gone, even if that was killed without warning."""
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+    def watch(parent: BaseProcess) -> None:
+        parent.join()
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if parent := parent_process():
+        threading.Thread(target=watch, args=(parent,), daemon=True).start()
 
 
 class Workers(ExitStack):
@@ -35,7 +38,7 @@ class Workers(ExitStack):
 
     def __init__(self, count: int = 0, dask_address: str = "") -> None:
         super().__init__()
-        self._count = count or cpu_count()
+        self._count = count or min(cpu_count(), MOST_DEFAULT_WORKERS)
         self._dask_address = dask_address
         self._seconds_alone = 0.0
 
@@ -57,7 +60,7 @@ class Workers(ExitStack):
     @cached_property
     def _pool(self) -> ProcessPoolExecutor:
         # Spawned, not forked: a fork would inherit the run lock and Prefect's threads.
-        pool = ProcessPoolExecutor(self._count, get_context("spawn"), exit_with_parent, (os.getpid(),))
+        pool = ProcessPoolExecutor(self._count, get_context("spawn"), exit_with_parent)
         self.callback(pool.shutdown, cancel_futures=True)
         return pool
 

@@ -1,47 +1,35 @@
-"""Gives flows a Prefect API: the user's, a running `serve`'s, or a server on a thread of this process.
-
-A thread saves importing Prefect twice, and cannot outlive a killed run. Prefect reads its settings when
-it is imported, so nothing may import it before `prefect_api` has been entered.
-"""
+"""Gives flows a Prefect API: the user's, a running `serve`'s, or a server of our own."""
 
 import os
-import socket
-import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
 from flows.errors import PrefectError
 from flows.progress import log
-from flows.settings import home
+from flows.server.access import password, password_path
+from flows.server.environment import bypass_proxies, enter_prefect_folder
+from flows.server.own import own_server
+from flows.settings import Settings
 from ingest.errors import InputError
-
-LOOPBACK = "127.0.0.1"
-# Names the `serve` process to the runs that it starts.
-SERVE_PID = "FANGJIA_SERVE_PID"
-QUIET_AND_PRIVATE = {
-    "DO_NOT_TRACK": "1",
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
-    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-}
 
 
 @contextmanager
-def prefect_api(serve_on: int | None = None) -> Iterator[str]:
-    """Yield the API's URL. With the port `serve_on`, a server of our own also runs schedules and the UI."""
-    folder = _prepare_environment()
-    if url := os.environ.get("PREFECT_API_URL"):
-        yield _joined(url)
-        return
+def prefect_api(
+    settings: Settings, serve_on: int | None = None, before_starting: Callable[[], None] = lambda: None
+) -> Iterator[str]:
+    """Yield the API's URL. With the port `serve_on`, a server of our own also runs schedules and the UI.
+
+    `before_starting` is called if a server has to be started, once no other run is using this home.
+    """
+    folder = enter_prefect_folder()
     published, lock = folder / "api-url", FileLock(folder / "server.lock")
+    if url := os.environ.get("PREFECT_API_URL"):
+        yield _joined(url, is_ours=published.exists() and _same_server(url, published.read_text()))
+        return
     for attempt in count():
         with suppress(Timeout):
             lock.acquire(timeout=0.5)
@@ -51,13 +39,14 @@ def prefect_api(serve_on: int | None = None) -> Iterator[str]:
                 raise InputError(
                     f"`fangjia serve` is already running for this home, at {published.read_text()}."
                 )
-            yield _joined(published.read_text())
+            yield _joined(published.read_text(), is_ours=True)
             return
         if attempt == 0:
             log.info("Another run is using this home. Waiting for it to end.")
     try:
         published.unlink(missing_ok=True)
-        with _own_server(serve_on) as url:
+        before_starting()
+        with own_server(settings, serve_on) as url:
             if serve_on is not None:
                 published.write_text(url)
             yield url
@@ -66,64 +55,38 @@ def prefect_api(serve_on: int | None = None) -> Iterator[str]:
         lock.release()
 
 
-def _prepare_environment() -> Path:
-    folder = home() / "prefect"
-    folder.mkdir(parents=True, exist_ok=True)
-    no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK]))
-    os.environ.pop("PREFECT_PROFILE", None)
-    os.environ.update(
-        QUIET_AND_PRIVATE, FANGJIA_HOME=str(home()), PREFECT_HOME=str(folder), no_proxy=no_proxy
-    )
-    # Prefect takes settings and modules from the working folder, where users may have their own models.py.
-    os.chdir(folder)
-    return folder
+def _same_server(url: str, ours: str) -> bool:
+    return url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == ours
 
 
-def _joined(url: str) -> str:
+def _joined(url: str, is_ours: bool) -> str:
     os.environ["PREFECT_API_URL"] = url
+    if is_ours and password_path().exists():
+        os.environ["PREFECT_API_AUTH_STRING"] = password()
+    bypass_proxies()
+    import httpx
     from prefect import get_client
 
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise PrefectError(
-                f"The Prefect server at {client.api_url.host}:{client.api_url.port} does not answer "
-                f"({type(error).__name__}). Start it, or unset PREFECT_API_URL."
-            )
+    try:
+        with get_client(sync_client=True) as client:
+            client.hello()
+    except httpx.HTTPStatusError as error:
+        raise PrefectError(
+            f"The Prefect server at {_host(url)} refused (HTTP {error.response.status_code}). "
+            "Check PREFECT_API_URL, and the password in PREFECT_API_AUTH_STRING."
+        ) from None
+    except httpx.HTTPError as error:
+        raise PrefectError(
+            f"The Prefect server at {_host(url)} does not answer ({type(error).__name__}). "
+            "Start it, or unset PREFECT_API_URL."
+        ) from None
+    except (ImportError, ValueError):
+        raise PrefectError(
+            f"Prefect cannot reach {_host(url)} through your proxy. Give it an http:// proxy, or none."
+        ) from None
     return url
 
 
-@contextmanager
-def _own_server(serve_on: int | None) -> Iterator[str]:
-    try:
-        listener = socket.create_server((LOOPBACK, serve_on or 0))
-    except OSError as error:
-        raise InputError(f"Port {serve_on} is not free. Choose another with --port.") from error
-    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-    # By default Prefect lets any web page that the user has open call its API.
-    os.environ.update(PREFECT_API_URL=f"{address}/api", PREFECT_SERVER_CORS_ALLOWED_ORIGINS=address)
-    os.environ["PREFECT_SERVER_UI_API_URL"] = "/api"
-    log.info("Starting Prefect")
-    import uvicorn
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-    from prefect.server.api.server import create_app
-
-    config = uvicorn.Config(
-        create_app(ephemeral=serve_on is None), log_level="critical", timeout_graceful_shutdown=2
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    while not server.started:
-        if not thread.is_alive():
-            raise PrefectError(
-                f"Prefect did not start. Check that the disk has room, or delete {Path.cwd()}."
-            )
-        time.sleep(0.02)
-    try:
-        yield f"{address}/api"
-    finally:
-        APILogWorker.drain_all(timeout=5)
-        EventsWorker.drain_all(timeout=5)
-        server.should_exit = True
-        thread.join(timeout=10)
+def _host(url: str) -> str:
+    """Without any login that the URL holds."""
+    return urlsplit(url).netloc.rpartition("@")[2]

@@ -6,15 +6,21 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from flows.settings import home, load_settings
+from flows.run import recorded_run
+from flows.settings import Settings, home, load_settings
+from flows.steps.batches import store_batch
+from flows.steps.refitting import Refit, publish_refit, refit
+from flows.workers import Workers
 from ingest.batch import YUAN_PER_M2, Batch
 from ingest.errors import InputError
 from models.panel import NATIONAL, Floats
-from storage.database import reading
+from storage.database import reading, writing
 from storage.history import read_series
 
 SOURCE = "simulated"
+SIMULATED_NOTICE = "These figures are simulated. They are not real prices."
 MONTHS = 108
+TRACK_RECORD_MONTHS = 6
 CITY_PRICES = {
     "北京": 58000, "上海": 56000, "深圳": 61000, "广州": 34000, "杭州": 31000, "南京": 27000,
     "成都": 17000, "武汉": 16000, "西安": 15000, "重庆": 12000, "长沙": 11000, "沈阳": 10000,
@@ -34,11 +40,26 @@ def enter_demo_home() -> None:
     engine = load_settings().database()
     with reading(engine) as connection:
         sources = set(read_series(connection)["source"])
-    engine.dispose()
     if sources - {SOURCE}:
         raise InputError(f"{demo} holds real figures, which the demo would replace. Move that folder first.")
     for path in demo.glob("fangjia.db*"):
         path.unlink()
+
+
+def simulate_and_refit(settings: Settings) -> Refit:
+    """Record a run of some months ago, for a track record; then bring the figures up to date and fit them."""
+    today = settings.now().date()
+
+    def refit_as_of(months_ago: int) -> Refit:
+        with writing(earlier.engine) as connection:
+            store_batch(connection, simulated_batch(today, months_ago), today)
+        return refit(settings, workers=workers)
+
+    with Workers(settings.workers) as workers:
+        with recorded_run(settings, "demo", flow_run_id="") as earlier:
+            earlier.lines.append(SIMULATED_NOTICE)
+            publish_refit(earlier, refit_as_of(TRACK_RECORD_MONTHS))
+        return refit_as_of(0)
 
 
 def simulated_batch(today: date, months_ago: int = 0) -> Batch:

@@ -2,14 +2,15 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
-from sqlalchemy import text
+from sqlalchemy import URL, text
 
 from flows.settings import home
 from storage.database import connect, reading
@@ -19,7 +20,9 @@ PROGRAMS = Path(sys.executable).parent
 
 def start(*arguments, program="fangjia", **options):
     command = [PROGRAMS / program, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, **{"stderr": subprocess.STDOUT} | options
+    )
 
 
 def finish(process, status=0):
@@ -36,7 +39,9 @@ def fangjia(*arguments, status=0, **options):
 
 
 def query(sql):
-    engine = connect(os.environ.get("FANGJIA_DATABASE_URL") or f"sqlite:///{home() / 'fangjia.db'}")
+    engine = connect(
+        os.environ.get("FANGJIA_DATABASE_URL") or URL.create("sqlite", database=str(home() / "fangjia.db"))
+    )
     with reading(engine) as connection:
         rows = [tuple(row) for row in connection.execute(text(sql))]
     engine.dispose()
@@ -46,6 +51,12 @@ def query(sql):
 def value(sql):
     [(only,)] = query(sql)
     return only
+
+
+def prefect_query(sql):
+    """Look at what the Prefect UI would show."""
+    with closing(sqlite3.connect(home() / "prefect" / "prefect.db", timeout=60)) as connection, connection:
+        return connection.execute(sql).fetchall()
 
 
 def use_stand_in(site, monkeypatch, **changes):

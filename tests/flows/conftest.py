@@ -1,5 +1,7 @@
 import gc
 import json
+import select
+import socket
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -52,18 +54,31 @@ def price_file(tmp_path):
 
 
 @pytest.fixture
+def proxy():
+    """The address of a SOCKS proxy that nobody may call."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"socks5://127.0.0.1:{listener.getsockname()[1]}"
+        assert select.select([listener], [], [], 0)[0] == []
+
+
+class Messages(list):
+    status, reply = 200, b"ok"
+
+
+@pytest.fixture
 def webhook(monkeypatch):
     """The messages that reach a webhook on loopback, whose URL holds a token."""
-    messages = []
+    messages = Messages()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
+            self.send_response(messages.status)
             self.end_headers()
+            self.wfile.write(messages.reply)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv(
             "FANGJIA_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/send?token=hush-hush"
         )

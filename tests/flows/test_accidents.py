@@ -2,14 +2,13 @@
 
 import random
 import resource
-import sqlite3
 import time
-from contextlib import closing
 from datetime import datetime, timedelta
 
 from tests.flows.commands import (
     fangjia,
     finish,
+    prefect_query,
     processes_of_this_home,
     query,
     start,
@@ -72,8 +71,7 @@ def test_a_killed_run_leaves_nothing_half_done(site, monkeypatch, home, long, we
     assert len(killed) == kills
     print("Sources collected, and whether forecasts were stored, at each kill:", query(PROGRESS_WHEN_KILLED))
     assert [message["run_id"] for message in webhook] == [run_id for run_id, _ in killed]
-    with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as prefect:
-        crashed = prefect.execute("SELECT id FROM flow_run WHERE state_type = 'CRASHED'").fetchall()
+    crashed = prefect_query("SELECT id FROM flow_run WHERE state_type = 'CRASHED'")
     assert set(crashed) == {(flow_run_id,) for _, flow_run_id in killed}
 
 

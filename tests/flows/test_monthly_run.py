@@ -1,7 +1,19 @@
+import json
+import logging
+import os
+import subprocess
 from datetime import date
 from pathlib import Path
 
-from tests.flows.commands import crowd_with_namesakes, fangjia, query, use_stand_in, value
+from tests.flows.commands import (
+    crowd_with_namesakes,
+    fangjia,
+    prefect_query,
+    query,
+    start,
+    use_stand_in,
+    value,
+)
 from tests.shared_data import DATA, needs_shared
 
 FIRST_RUN = """
@@ -25,7 +37,10 @@ def test_two_months_from_an_empty_database(site, monkeypatch, tmp_path, home):
     site.today = date(2026, 9, 20)
     site.revise("nbs", site.cities[0], "2026-07", 98.7)
     use_stand_in(site, monkeypatch)
+    prefect_query("UPDATE flow_run SET end_time = datetime('now', '-91 days')")
     fangjia("run")
+    for history in ("flow_run", "artifact", "(SELECT DISTINCT flow_run_id FROM log)"):
+        assert prefect_query(f"SELECT COUNT(*) FROM {history}") == [(1,)]
     assert query(NEW_ROWS) == [("gotohui", "2026-08"), ("nbs", "2026-07"), ("nbs", "2026-08")]
     revised = (
         "SELECT value FROM revisions WHERE source = 'nbs' AND month = '2026-07' AND stored_on > '2026-09'"
@@ -47,6 +62,14 @@ def test_a_failed_source_is_named_and_the_rest_go_on(site, monkeypatch, home, we
     assert "全新改版" in (home / "replies" / "run-1-gotohui.txt").read_text()
     assert [(message["status"], "gotohui" in message["text"]) for message in webhook] == [("partial", True)]
     assert "gotohui failed" in fangjia("status")
+    assert dict(prefect_query("SELECT name, state_name FROM task_run WHERE name LIKE 'collect%'")) == {
+        "collect nbs": "Completed",
+        "collect eastmoney": "Completed",
+        "collect gotohui": "Failed",
+        "collect baidu": "Failed",
+    }
+    assert prefect_query("SELECT level FROM log WHERE message LIKE 'gotohui failed%'") == [(logging.ERROR,)]
+    assert prefect_query("SELECT level FROM log WHERE message LIKE 'Forecasting%'") == [(logging.INFO,)]
     everything = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     everything += f"{output}{webhook}".encode()
     assert not [secret for secret in [*site.secrets.values(), "hush-hush"] if secret.encode() in everything]
@@ -64,11 +87,34 @@ def test_with_no_site_and_nothing_stored_it_points_to_demo_and_import(site):
     assert "fangjia demo" in output
     assert "fangjia import" in output
     assert query("SELECT status FROM runs") == [("failed",)]
+    assert prefect_query("SELECT state_name FROM task_run WHERE name LIKE 'forecast%'") == [("Failed",)]
 
 
-def test_the_demo_keeps_to_a_home_of_its_own(home, monkeypatch, tmp_path):
+def test_a_run_that_errs_still_has_its_summary(site):
+    process = start("run", "--source", "nbs,gotohui", "--region", "成督", stderr=subprocess.PIPE)
+    summary, errors = process.communicate()
+    assert process.returncode == 2
+    assert summary.startswith(
+        "Run 1 failed.\nProblem: No stored region is called 成督. The nearest are: 成都"
+    )
+    assert "nbs: " in summary
+    assert "collect.cities" not in summary + errors
+    assert query("SELECT source, status FROM source_health") == [("nbs", "ok")]
+    assert "成督" in json.loads(prefect_query("SELECT data FROM artifact")[0][0])
+
+
+def test_catching_up_keeps_to_the_regions_asked_for_in_a_home_of_any_name(site, monkeypatch, tmp_path):
+    monkeypatch.setenv("FANGJIA_HOME", str(tmp_path / "odd" / "why? 100% $home"))
+    monkeypatch.setenv("FANGJIA_MODELS", '["naive"]')
+    fangjia("collect", "nbs", "--catch-up", "--region", "beijing")
+    assert query("SELECT DISTINCT city FROM latest_forecasts") == [("北京",)]
+    assert [path.name for path in (tmp_path / "odd").iterdir()] == ["why? 100% $home"]
+
+
+def test_the_demo_keeps_to_a_home_of_its_own(home, monkeypatch, tmp_path, proxy):
     monkeypatch.setenv("FANGJIA_DATABASE_URL", f"sqlite:///{tmp_path / 'real.db'}")
-    assert "simulated" in fangjia("demo", cwd=crowd_with_namesakes(tmp_path / "work"))
+    proxied = os.environ | dict.fromkeys(("all_proxy", "http_proxy"), proxy)
+    assert "simulated" in fangjia("demo", cwd=crowd_with_namesakes(tmp_path / "work"), env=proxied)
     assert [path.name for path in home.iterdir()] == ["demo"]
     assert not (tmp_path / "real.db").exists()
     monkeypatch.delenv("FANGJIA_DATABASE_URL")

@@ -1,5 +1,9 @@
 """Commands that run flows."""
 
+import os
+import shlex
+import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,16 +13,20 @@ from fangjia.cli import options as opt
 from fangjia.cli.terminal import say
 from flows.errors import FAILED, PARTIAL
 from flows.settings import home, load_settings
-from ingest.errors import InputError
-from ingest.sources import SOURCES
+from ingest.sources import source_name
 
 commands = typer.Typer()
+Horizon = Annotated[
+    int | None, Option(min=1, max=36, help="Months to forecast. [default: as in the settings]")
+]
 
 
 @commands.command()
-def run(source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None) -> None:
+def run(
+    source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None, horizon: Horizon = None
+) -> None:
     """The monthly flow, now: collect, screen, refit, forecast, report."""
-    _launch("run", sources=_site_names(source), regions=region, models=opt.split(model))
+    _launch("run", sources=_site_names(source), regions=region, models=model, horizon=horizon)
 
 
 @commands.command()
@@ -32,9 +40,11 @@ def collect(
 
 
 @commands.command()
-def forecast(source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None) -> None:
+def forecast(
+    source: opt.Sources = None, region: opt.Regions = None, model: opt.Models = None, horizon: Horizon = None
+) -> None:
     """Screen, refit, forecast and report on what is stored."""
-    _launch("forecast", sources=opt.split(source), regions=region, models=opt.split(model))
+    _launch("forecast", sources=source, regions=region, models=model, horizon=horizon)
 
 
 @commands.command()
@@ -60,26 +70,41 @@ def serve(
     settings = load_settings()
     check_schedule(settings)
     settings.database()
-    with prefect_api(serve_on=settings.schedule.port if port is None else port) as url:
+    is_own_server = not os.environ.get("PREFECT_API_URL")
+    with prefect_api(settings, serve_on=settings.schedule.port if port is None else port) as url:
         from flows.server import serving
 
-        serving.serve(settings, url)
+        serving.serve(settings, is_own_server, announce=partial(_print_banner, url, is_own_server))
+
+
+def _print_banner(api_url: str, is_own_server: bool, deployments: dict[str, str]) -> None:
+    from flows.server.access import password_path, sign_in_link
+
+    address, login = api_url.removesuffix("/api"), ""
+    # The link holds the password, so it is shown on a terminal and never written to a log.
+    link = sign_in_link(address) if is_own_server and sys.stdout.isatty() else address
+    say(f"Serving. The Prefect UI is at {link}")
+    if is_own_server:
+        say(f"  Its password is in {password_path()}")
+        login = f'PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(password_path()))})" '
+    for name, when in deployments.items():
+        say(f"  {name:24} {when}")
+    say(f"Trigger one: {login}PREFECT_API_URL={api_url} prefect deployment run fangjia-run/monthly")
 
 
 def _site_names(values: list[str] | None) -> list[str] | None:
-    names = [name.lower() for name in opt.split(values) or []]
-    if unknown := [name for name in names if name not in SOURCES]:
-        raise InputError(f"There is no source {unknown[0]!r}. The sources are {', '.join(SOURCES)}.")
-    return names or None
+    return [source_name(name) for name in opt.split(values) or []] or None
 
 
 def _launch(flow_name: str, **parameters: object) -> None:
-    from flows.server.api import prefect_api
+    from flows.launch import Launch
 
-    load_settings().database()  # Bad settings or a newer database need not wait for Prefect to start.
-    with prefect_api():
-        from flows import pipeline
-
-        state = pipeline.launch(flow_name, parameters)
-    if not state.is_completed():
-        raise typer.Exit(PARTIAL if state.name == "Partial" else FAILED)
+    launch = Launch()
+    try:
+        launch.perform(flow_name, parameters)
+    finally:
+        # An error that ended the run before it did anything is told once, as any other error is.
+        if (run := launch.run) and (run.lines or run.problems != [run.error]):
+            say(run.summary)
+    if run and run.problems:
+        raise typer.Exit(PARTIAL if run.status == "partial" else FAILED)

@@ -13,9 +13,10 @@ from models.methods.combination import BacktestHistory, Combination, blend
 from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Forecast, Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import Cleaned, clean
-from models.uncertainty.dependence import common_shares, shock_seeds
+from models.uncertainty.dependence import lasting_shares, shock_seeds, variance_shares
 from models.uncertainty.distribution import Distribution
-from models.uncertainty.widths import half_widths
+from models.uncertainty.track_record import TrackRecord
+from models.uncertainty.widths import Constants, evidence_of, half_widths
 
 
 class Engine:
@@ -80,6 +81,20 @@ class Engine:
         record = BacktestHistory(rows, ages, tracks, _changes_since(cleaned.prices, ages))
         return record, self._forecasts(members, origin, rows)
 
+    def track_record(self, model: Model, origin: int) -> TrackRecord:
+        """A combination's past forecasts are its members', under today's weights."""
+        rows, cleaned = self._cleaned(origin)
+        record, present = self.record(model, origin)
+        if isinstance(model, Combination):
+            weights = model.weigh(record)
+            forecast, past = blend(present, weights), blend(record.forecasts, weights)
+        else:
+            forecast, past = present["itself"], record.forecasts["itself"]
+        # Steps are left in, because the intervals have to hold those too.
+        errors = _changes_since(cleaned.unspiked, record.ages) - past
+        panel = self.origins.panel
+        return TrackRecord(panel.city[rows], cleaned, panel.months_per_step, forecast, errors, record.ages)
+
     def _forecasts(self, members: Mapping[str, Model], origin: int, rows: Ints) -> dict[str, Floats]:
         """Where one member failed, none counts: the rest would be other numbers under the same name."""
         forecasts = {name: self.points.forecasts[member, origin] for name, member in members.items()}
@@ -104,19 +119,12 @@ class Engine:
 
     def _finish(self, model: Model, origin: int) -> Arrays:
         rows, cleaned = self._cleaned(origin)
-        record, present = self.record(model, origin)
-        if isinstance(model, Combination):
-            weights = model.weigh(record)
-            changes, past = blend(present, weights), blend(record.forecasts, weights)
-        else:
-            changes, past = present["itself"], record.forecasts["itself"]
-        actual = _changes_since(cleaned.unspiked, record.ages)
-        widths = half_widths(cleaned, changes, past, actual, record.ages)
-        shares = common_shares(cleaned.prices, widths)
+        record = self.track_record(model, origin)
+        lasting = lasting_shares(record)
+        widths = half_widths(evidence_of(record, lasting[0]), Constants())
         # A newest month that cleaning rejected is not where the forecast starts.
-        changes = (
-            changes + np.log(cleaned.prices[:, -1] / self.origins.published(origin).prices[rows])[:, None]
-        )
+        rejected = np.log(cleaned.prices[:, -1] / self.origins.published(origin).prices[rows])
+        changes = record.forecast + rejected[:, None]
         wanted = self.points.rows(model, origin)
         places = np.searchsorted(rows, wanted)
         members = self._members(model, origin)
@@ -126,7 +134,7 @@ class Engine:
         return {
             "changes": changes[places],
             "half_widths": widths[places],
-            "common_shares": shares[places],
+            "shares": variance_shares(record, lasting),
             "reasons": np.array([failures[row] for row in wanted[np.isnan(changes[places, 0])]], np.str_),
         }
 
@@ -134,15 +142,17 @@ class Engine:
         wanted, rows = self._wanted[origin], self.points.rows(model, origin)
         skipped = np.flatnonzero(wanted & ~self.origins.usable(model, origin)).tolist()
         outcomes = [(row, "skipped", self.origins.why_skipped(model, origin, row)) for row in skipped]
-        names = ("changes", "half_widths", "common_shares")
         if arrays is None:
-            arrays = {"reasons": np.empty(0, np.str_)} | dict.fromkeys(names, np.empty((0, self._horizon)))
+            nothing, shares = np.empty((0, self._horizon)), np.zeros((3, self._horizon))
+            arrays = {"changes": nothing, "half_widths": nothing, "shares": shares, "reasons": np.empty(0)}
         failed = np.isnan(arrays["changes"][:, 0])
         failures = zip(rows[failed].tolist(), arrays["reasons"].tolist(), strict=True)
         outcomes += [(row, "failed", reason) for row, reason in failures if wanted[row]]
         kept = ~failed & wanted[rows]
-        changes, widths, shares = (arrays[name][kept, : self._horizon] for name in names)
-        distribution = Distribution(changes, widths, shares, self._seeds[rows[kept]])
+        changes, widths = (arrays[name][kept, : self._horizon] for name in ("changes", "half_widths"))
+        distribution = Distribution(
+            changes, widths, arrays["shares"][:, : self._horizon], self._seeds[rows[kept]]
+        )
         start = self.origins.published(origin).prices[rows[kept]]
         return Result(label, origin, rows[kept], start, distribution, outcomes)
 

@@ -5,7 +5,7 @@ of the shocks so far, weighted by their age (a moving average, as in Wold's deco
 from how the intervals widen, so bounds, chances and paths are one distribution.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Self
 
@@ -15,24 +15,21 @@ from scipy.special import chdtri, stdtr, stdtrit
 
 from models.panel import Bools, Floats, Ints
 
-DEGREES_OF_FREEDOM = 3
+DEGREES_OF_FREEDOM = 4
 QUANTILES = {"lo80": 0.1, "hi80": 0.9, "lo95": 0.025, "hi95": 0.975}
 # Half of the draws mirror the other half, so that their median is the forecast.
 DRAWS = 1000
-# Of the variance that is not the market's, the share that a city's markets and districts have in common.
-CITY_SHARE = 0.5
 MARKET_SEED = 0
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """The arrays are series by horizon."""
-
+    # Series by horizon.
     median: Floats
     # Half the 80% interval. It never shrinks with the horizon.
     half_widths: Floats
-    # The market's share of the variance that each further month adds.
-    common_shares: Floats
+    # Market, city and own, by horizon: their shares of the variance that each further month adds.
+    shares: Floats
     # For each series, the seeds of its city's shocks and of its own.
     seeds: Ints
 
@@ -41,8 +38,8 @@ class Distribution:
         return self.half_widths / float(stdtrit(DEGREES_OF_FREEDOM, QUANTILES["hi80"]))
 
     def take(self, rows: Ints | Bools) -> Self:
-        return type(self)(
-            self.median[rows], self.half_widths[rows], self.common_shares[rows], self.seeds[rows]
+        return replace(
+            self, median=self.median[rows], half_widths=self.half_widths[rows], seeds=self.seeds[rows]
         )
 
     def bounds(self) -> dict[str, Floats]:
@@ -55,16 +52,13 @@ class Distribution:
 
     def paths(self) -> Floats:
         """Draws by series by horizon."""
-        series, horizon = self.median.shape
+        horizon = self.median.shape[1]
         added_variance = np.diff(self.scale**2, prepend=0)
-        common = _by_age(np.sqrt(added_variance * self.common_shares))
-        local = _by_age(np.sqrt(added_variance * (1 - self.common_shares)))
-        shocks = np.empty((series, horizon, DRAWS // 2), np.float32)
-        for row, (city, own) in enumerate(self.seeds.tolist()):
-            shocks[row] = CITY_SHARE**0.5 * _shocks(city, horizon) + (1 - CITY_SHARE) ** 0.5 * _shocks(
-                own, horizon
-            )
-        errors = (common @ _shocks(MARKET_SEED, horizon) + local @ shocks) * _turbulence()
+        market, city, own = (_by_age(np.sqrt(added_variance * share)) for share in self.shares)
+        errors = market @ _shocks(MARKET_SEED, horizon)
+        for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
+            errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
+        errors *= _turbulence()
         paths = np.concatenate([errors, -errors], axis=2, dtype=np.float64)
         paths += self.median[..., None]
         return paths.transpose(2, 0, 1)

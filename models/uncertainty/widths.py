@@ -1,109 +1,111 @@
-"""Intervals that start from recent volatility and are corrected by past out-of-sample errors."""
+"""Half the 80% interval: a prior from recent noise and the risk of a turn, updated by past errors."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import ewma_of_known, mean
-from models.panel import Floats, Ints
-from models.preprocessing.cleaning import Cleaned
+from models.arrays import mean
+from models.panel import Floats
+from models.uncertainty.track_record import TrackRecord
 
-WIDEST = 2.0
-
-# Volatility is the mean monthly move: the least assumed, the most counted, and the guess with none.
-CALMEST, WILDEST, UNKNOWN = 0.0005, 0.4, 0.02
-VOLATILITY_DECAY, VOLATILITY_MONTHS, OWN_VOLATILITY_SHARE = 0.88, 48, 0.35
-# The prior width is a power law in volatility and horizon, plus a share of the forecast change.
-REFERENCE_VOLATILITY, REFERENCE_WIDTH, VOLATILITY_EXPONENT, SHARE_OF_FORECAST = 0.01, 0.013, 0.8, 0.25
-REFERENCE_GROWTH, GROWTH_SLOPE, GROWTH_LIMITS = 0.77, 0.2, (0.4, 1.1)
-HURST_MONTHS, HURST_MARGIN = 96, 0.05
-# An error's weight is multiplied by this for each month since it became known.
-ERROR_DECAY = 0.8
-# The prior width counts as this many independent errors, for a horizon and for a series.
-HORIZON_PRIOR_STRENGTH, SERIES_PRIOR_STRENGTH = 12, 10
-# Series move together, so a whole panel is worth this many at most; and long horizons overlap.
-EFFECTIVE_SERIES, OVERLAP_EXPONENT = 4, 1.5
-SMALLEST_FACTOR, SERIES_EXPONENT = 0.02, 0.6
+# A move's or an error's weight is multiplied by these for each month of its age.
+NOISE_DECAY, ERROR_DECAY = 0.7, 0.85
+# A series' own errors count as much as the panel's once this many of them are independent.
+PANEL_PRIOR_STRENGTH = 1.5
+# The 80th percentile of absolute errors over their typical size: 1.9 for normal errors and for Student's t.
+ERROR_MULTIPLE = 1.9
+# In log price: the least noise assumed, that of an ordinary series, and the move assumed before there is one.
+LEAST_NOISE, USUAL_NOISE, UNKNOWN_MOVE = 0.0003, 0.005, 0.02
+# The most that one move or error counts, and the widest half interval.
+LARGEST_COUNTED, WIDEST = 1.0, 2.0
+# A turn of the market takes about this long to gather pace.
+TURN_MONTHS = 4
 
 
-def half_widths(cleaned: Cleaned, changes: Floats, past: Floats, actual: Floats, ages: Ints) -> Floats:
-    """Half the 80% interval in log price, series by horizon.
+@dataclass(frozen=True)
+class Constants:
+    """`python -m benchmarks.intervals` fits these, and shows what each is worth."""
 
-    `past` and `actual` are past origin by series by horizon, and `ages` the months since those origins.
-    """
-    volatility = _volatility(cleaned.unspiked, np.append(ages, 0))
-    hurst = _hurst(cleaned.prices)
-    prior = _prior_widths(volatility[:-1], past, hurst)
-    errors = np.abs(actual - past) / prior
-    steps = np.arange(1, past.shape[2] + 1)
-    # Origins far apart are fewer but more independent, so each counts for more and for longer.
-    spacing = np.sqrt(ages[0] - ages[1])
-    known_for = np.maximum(ages[:, None, None] - steps, 0)
-    weights = np.isfinite(errors) * spacing * ERROR_DECAY ** (known_for / spacing)
-    # The prior widths suit a sound model. One that has lost to no change starts wider by as much.
-    naive_errors = np.abs(actual) / prior
-    handicap = max(1, (np.nansum(errors * weights) + 1) / (np.nansum(naive_errors * weights) + 1))
-    factors = np.pad(_by_horizon(errors / handicap, weights), (0, changes.shape[1] - len(steps)), "edge")
-    widths = _prior_widths(volatility[-1], changes, hurst) * handicap * factors
-    widths = np.maximum.accumulate(widths * _by_series(errors, weights / steps), axis=1)
-    # A step in the newest month may yet be taken back.
-    newest = np.nan_to_num(np.log(cleaned.unspiked[:, -2:] / cleaned.prices[:, -2:])[:, :1])
-    result: Floats = np.minimum(np.hypot(widths, newest / 2), WIDEST)
+    # The noise term: this multiple of the typical error a month ahead, times this power of the horizon.
+    noise_multiple: float = 1.55
+    noise_growth: float = 0.26
+    # The turn term: its pace a month for usual noise, and the power of the noise that it grows with.
+    turn_pace: float = 0.0075
+    turn_elasticity: float = 0.3
+    # The sum of those counts as this many independent errors.
+    prior_strength: float = 2.7
+    # Bold forecasts miss more, by this share of the change that they foresee.
+    boldness: float = 0.09
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the widths depend on. Each array is series by horizon, or one column for all horizons."""
+
+    # Recent absolute errors: a month ahead, and at each horizon that the record has.
+    noise: Floats
+    typical_error: Floats
+    independent_errors: Floats
+    market_share: Floats
+    forecast: Floats
+    # A step in the newest month, which may yet be taken back.
+    newest_step: Floats
+    months_per_step: Floats
+
+
+def half_widths(evidence: Evidence, constants: Constants) -> Floats:
+    """In log price, series by horizon. The correction at the last horizon with errors carries on."""
+    steps = np.arange(1, evidence.forecast.shape[1] + 1)
+    months = steps * evidence.months_per_step
+    noise = constants.noise_multiple * evidence.noise * steps**constants.noise_growth
+    restlessness = (evidence.noise / evidence.months_per_step / USUAL_NOISE) ** constants.turn_elasticity
+    pace = constants.turn_pace * restlessness * np.sqrt(evidence.market_share)
+    prior = noise + pace * months**2 / (months + TURN_MONTHS)
+    learnt = evidence.typical_error.shape[1]
+    needed = ERROR_MULTIPLE * evidence.typical_error / prior[:, :learnt]
+    correction = _shrunk(needed, evidence.independent_errors, 1, constants.prior_strength)
+    corrected = prior * correction[:, np.minimum(steps, learnt) - 1]
+    widths = np.maximum.accumulate(corrected + constants.boldness * np.abs(evidence.forecast), axis=1)
+    result: Floats = np.minimum(np.hypot(widths, evidence.newest_step / 2), WIDEST)
     return result
 
 
-def _volatility(prices: Floats, ages: Ints) -> Floats:
-    """Age by series: the size of monthly moves as it looked then, drawn toward the panel's."""
-    moves = np.minimum(np.abs(np.diff(np.log(prices[:, -ages[0] - VOLATILITY_MONTHS :]))), WILDEST)
-    smoothed = ewma_of_known(moves, VOLATILITY_DECAY)
-    sizes = np.pad(smoothed, [(0, 0), (ages[0] + 1, 0)], constant_values=np.nan)[:, -1 - ages]
-    usual = np.nan_to_num(mean(sizes, axis=0), nan=UNKNOWN)
-    own = np.where(np.isfinite(sizes), sizes, usual)
-    return np.maximum(OWN_VOLATILITY_SHARE * own + (1 - OWN_VOLATILITY_SHARE) * usual, CALMEST).T
+def evidence_of(record: TrackRecord, market_share: float) -> Evidence:
+    errors = np.minimum(np.abs(record.errors), LARGEST_COUNTED)
+    series, steps = errors.shape[1], np.arange(1, errors.shape[2] + 1)
+    # Origins far apart are fewer but overlap less, so each is remembered for longer.
+    spacing = record.ages[0] - record.ages[1]
+    age = (record.ages[:, None, None] - steps) / np.sqrt(spacing)
+    weights = np.isfinite(errors) * ERROR_DECAY**age
+    independent = weights.sum(axis=0) / np.maximum(steps / spacing, 1)
+    own, panel = (_typical(errors, weights, axis) for axis in (0, (0, 1)))
+    # Series that move together say little more than one.
+    effective_series = series / (1 + (series - 1) * market_share)
+    history, column = record.history, np.ones((series, 1))
+    return Evidence(
+        noise=_noise(record, errors[..., 0].T, NOISE_DECAY ** age[:, 0, 0])[:, None],
+        typical_error=_shrunk(own, independent, panel, PANEL_PRIOR_STRENGTH),
+        independent_errors=column * independent.mean(axis=0) * effective_series,
+        market_share=column * market_share,
+        forecast=record.forecast,
+        newest_step=np.nan_to_num(np.log(history.unspiked[:, -2:] / history.prices[:, -2:])[:, :1]),
+        months_per_step=column * record.months_per_step,
+    )
 
 
-def _hurst(prices: Floats) -> float:
-    """The power of time by which the panel's changes have grown: 0 for noise, 0.5 for a random walk."""
-    logs = np.log(prices[:, -HURST_MONTHS:])
-    months = min(12, (logs.shape[1] + 1) // 2)
-    if months < 3:
-        return np.nan
-    far, near = (mean(np.abs(logs[:, apart:] - logs[:, :-apart]).ravel()) + 1e-9 for apart in (months, 1))
-    return float(np.log(far / near) / np.log(months))
+def _noise(record: TrackRecord, errors: Floats, weights: Floats) -> Floats:
+    """Each series' recent error a month ahead. The panel's recent moves count as one more such error."""
+    moves = np.minimum(np.abs(np.diff(np.log(record.history.unspiked))), LARGEST_COUNTED)
+    recency = NOISE_DECAY ** np.arange(moves.shape[1])[::-1]
+    usual_move = np.nan_to_num(mean(moves, recency, axis=(0, 1)), nan=UNKNOWN_MOVE)
+    noise = _shrunk(_typical(errors, weights, 1), np.isfinite(errors) @ weights, usual_move, 1)
+    return np.maximum(noise, LEAST_NOISE)
 
 
-def _prior_widths(volatility: Floats, changes: Floats, hurst: float) -> Floats:
-    """A calm series' errors pile up month on month; a noisy one's partly cancel. Bold forecasts miss more."""
-    level = np.log(volatility / REFERENCE_VOLATILITY)[..., None]
-    fastest = max(hurst + HURST_MARGIN, HURST_MARGIN)
-    growth = np.fmin(np.clip(REFERENCE_GROWTH - GROWTH_SLOPE * level, *GROWTH_LIMITS), fastest)
-    steps = np.arange(1, changes.shape[-1] + 1)
-    power_law = REFERENCE_WIDTH * np.exp(VOLATILITY_EXPONENT * level + growth * np.log(steps))
-    widths: Floats = power_law + SHARE_OF_FORECAST * np.abs(changes)
-    return widths
+def _typical(errors: Floats, weights: Floats, axis: int | tuple[int, int]) -> Floats:
+    """The squared mean root: unlike the mean, about the same share of the 80th percentile in any tails."""
+    return np.nan_to_num(mean(np.sqrt(errors), weights, axis)) ** 2
 
 
-def _by_horizon(errors: Floats, weights: Floats) -> Floats:
-    """The factor that would have covered 80% of the panel's errors, shrunk where they are few."""
-    horizon = errors.shape[-1]
-    series = np.count_nonzero(weights.any(axis=(0, 2)))
-    needed = np.zeros(horizon)
-    for step in np.flatnonzero(weights.any(axis=(0, 1))):
-        known = weights[..., step] > 0
-        factor = np.quantile(
-            errors[..., step][known], 0.8, weights=weights[..., step][known], method="inverted_cdf"
-        )
-        needed[step] = np.log(max(factor, SMALLEST_FACTOR))
-    independent = EFFECTIVE_SERIES / (series + EFFECTIVE_SERIES - 1)
-    evidence = weights.sum(axis=(0, 1)) * independent / np.arange(1, horizon + 1) ** OVERLAP_EXPONENT
-    strength = HORIZON_PRIOR_STRENGTH
-    overall = evidence @ needed / (evidence.sum() + strength)
-    factors: Floats = np.exp((evidence * needed + strength * overall) / (evidence + strength))
-    return factors
-
-
-def _by_series(errors: Floats, weights: Floats) -> Floats:
-    """A little wider for a series that has missed by more than the others."""
-    total, weight = np.nansum(np.sqrt(errors) * weights, axis=(0, 2)), weights.sum(axis=(0, 2))
-    usual = (total.sum() + 1e-9) / (weight.sum() + 1e-9)
-    shrunk = (total / usual + SERIES_PRIOR_STRENGTH) / (weight + SERIES_PRIOR_STRENGTH)
-    factors: Floats = shrunk[:, None] ** SERIES_EXPONENT
-    return factors
+def _shrunk(estimate: Floats, count: Floats, prior: Floats | float, prior_strength: float) -> Floats:
+    return (count * estimate + prior_strength * prior) / (count + prior_strength)

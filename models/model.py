@@ -44,7 +44,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     shortest: ClassVar[int] = 1
-    # A model that does not pool gives a series the same numbers in any batch.
+    # Whether it learns from the prices of other series.
     pools: ClassVar[bool] = False
     uses_signals: ClassVar[bool] = False
     # Only such a model is shown the panel's official index. Either kind sees provinces and tiers.
@@ -58,6 +58,10 @@ class Model(BaseModel):
     memory: ClassVar[int] = 24
 
     seed: int = 0
+
+    def needs_whole_panel(self, has_signals: bool) -> bool:
+        """Whether a series' numbers depend on the others. Signals are screened across all of them."""
+        return self.pools or (self.uses_signals and has_signals)
 
     def check(self) -> None:
         """Raise `ModelError` if something that this model needs is not installed."""

@@ -73,12 +73,12 @@ def _forecast(task: Task, history: Panel, horizon: int) -> Forecast:
 def _isolating(model: Model, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
     """Halve a batch that raises until only the series at fault are lost.
 
-    A model that pools fails whole, since half a panel would give other numbers under its name.
+    One that needs the whole panel fails whole, since half of it would give other numbers under its name.
     """
     try:
         return model.forecast(history, hyperparameters, horizon)
     except Exception as error:
-        if model.pools or len(history) == 1:
+        if len(history) == 1 or model.needs_whole_panel(len(history.signals.name) > 0):
             failures = dict.fromkeys(range(len(history)), _described(error))
             return Forecast(np.full((len(history), horizon), np.nan), failures, crashed=True)
     half = len(history) // 2

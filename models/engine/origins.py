@@ -18,6 +18,7 @@ class Published:
 
     prices: Floats
     counts: Ints
+    has_signals: bool
 
 
 class Origins:
@@ -34,6 +35,9 @@ class Origins:
     def usable(self, model: Model, origin: int) -> Bools:
         """The series that the model can forecast from the origin."""
         return self.qualified(model, origin) & np.isfinite(self.published(origin).prices)
+
+    def together(self, model: Model, origin: int) -> bool:
+        return model.needs_whole_panel(self.published(origin).has_signals)
 
     def why_skipped(self, model: Model, origin: int, row: int) -> str:
         published = self.published(origin)
@@ -75,7 +79,7 @@ class Origins:
         prices = only_prices(seen.prices)
         reached = prices.size and seen.last_month == origin
         newest = prices[:, -1].copy() if reached else np.full(len(seen), np.nan)
-        return Published(newest, np.isfinite(prices).sum(axis=1))
+        return Published(newest, np.isfinite(prices).sum(axis=1), len(seen.signals.name) > 0)
 
     def _digest_of(self, origin: int, part: str) -> str:
         seen = self.panel.until(origin).take(self.published(origin).counts > 0)

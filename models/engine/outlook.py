@@ -81,7 +81,9 @@ def explain(panel: Panel, row: int, model: Model, backend: Backend) -> dict[str,
     found = engine.points.hyperparameters(model, origin)
     if isinstance(found, str):
         return _no_forecast(found)
-    rows = engine.points.batches(model, origin)[0] if model.pools else np.array([row])
+    rows = (
+        engine.points.batches(model, origin)[0] if engine.origins.together(model, origin) else np.array([row])
+    )
     history, place = shown_to(cleaned(panel.until(origin).take(rows)), model), int(np.searchsorted(rows, row))
     values = model.parameters(history, found[rows])[place]
     searched = {"Search": pd.DataFrame({"parameter": model.searched, "value": values})}
@@ -149,7 +151,7 @@ class Workings:
         return pd.DataFrame({"series": rows[place], "name": names, "value": values[place, column]})
 
     def _has_signals(self, origin: int) -> bool:
-        return bool(len(self._engine.origins.panel.until(origin).signals.name))
+        return self._engine.origins.published(origin).has_signals
 
     def _history(self, model: Model, origin: int) -> tuple[Ints, Panel]:
         """The rows that the model was fitted on, and those as it saw them."""

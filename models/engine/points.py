@@ -38,7 +38,7 @@ class PointForecasts:
     def rows(self, model: Model, origin: int) -> Ints:
         """The series to forecast. Intervals learn from all, so origins on the calendar leave none out."""
         usable = self._origins.usable(model, origin)
-        everyone = model.pools or self._origins.on_calendar(model, origin)
+        everyone = self._origins.together(model, origin) or self._origins.on_calendar(model, origin)
         return np.flatnonzero(usable if everyone else usable & self._wanted.get(origin, True))
 
     def batches(self, model: Model, origin: int) -> list[Ints]:
@@ -46,7 +46,8 @@ class PointForecasts:
         rows = self.rows(model, origin)
         if model.pools and len(rows):
             return [np.flatnonzero(self._origins.qualified(model, origin))]
-        return [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
+        size = len(self._origins.panel) if self._origins.together(model, origin) else BATCH
+        return [rows[start : start + size] for start in range(0, len(rows), max(size, 1))]
 
     def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:
         """Hashing is skipped where there is no cache to ask."""

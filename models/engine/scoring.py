@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from models.engine.result import Result
+from models.evaluation.measures import terms
 from models.panel import Panel
 
 MEASURES = ("error", "naive_error", "coverage80", "coverage95")
@@ -17,10 +18,9 @@ def scores_by_series(panel: Panel, results: Sequence[Result], horizon: int) -> p
     sums = np.zeros((len(panel), len(labels), horizon, 1 + len(MEASURES)))
     for result in results:
         actual = result.actual(panel)
-        bounds = result.bounds()
-        covered = [(bounds[f"lo{level}"] <= actual) & (actual <= bounds[f"hi{level}"]) for level in (80, 95)]
-        terms = [np.isfinite(actual), 100 * np.abs(actual - result.changes), 100 * np.abs(actual), *covered]
-        sums[result.rows, labels.index(result.label)] += np.nan_to_num(np.stack(terms, axis=-1))
+        cases = terms(actual, result.changes, result.bounds())
+        added = np.stack([np.isfinite(actual), *(cases[name] for name in MEASURES)], axis=-1)
+        sums[result.rows, labels.index(result.label)] += np.where(added[..., :1], added, 0)
     series, model, step = np.nonzero(sums[..., 0])
     counts, *totals = sums[series, model, step].T
     return pd.DataFrame(

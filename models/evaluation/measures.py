@@ -3,8 +3,12 @@
 A case is one forecast beside its `origin_value` and `actual`. Error is 100 x |ln(forecast / actual)|.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from models.panel import Floats
 
@@ -12,22 +16,24 @@ from models.panel import Floats
 MISS_PENALTY = 10
 
 
+def terms(actual: Floats, forecast: Floats, bounds: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
+    """Each case's share of the measures that are means, from log changes. All but coverage are in percent."""
+    low, high = bounds["lo80"], bounds["hi80"]
+    missed_by = np.maximum(low - actual, 0) + np.maximum(actual - high, 0)
+    return {
+        "error": 100 * np.abs(forecast - actual),
+        "naive_error": 100 * np.abs(actual),
+        "bias": 100 * (forecast - actual),
+        "coverage80": missed_by == 0,
+        "coverage95": (bounds["lo95"] <= actual) & (actual <= bounds["hi95"]),
+        "interval_score": 100 * (high - low + MISS_PENALTY * missed_by),
+    }
+
+
 def case_terms(cases: pd.DataFrame) -> pd.DataFrame:
-    """Each case's share of the measures that are means. All but coverage are in percent."""
-    forecast, start, low, high = (
-        100 * np.log(cases[name] / cases["actual"]) for name in ("forecast", "origin_value", "lo80", "hi80")
-    )
-    missed_by = np.maximum(low, 0) - np.minimum(high, 0)
-    return pd.DataFrame(
-        {
-            "error": np.abs(forecast),
-            "naive_error": np.abs(start),
-            "bias": forecast,
-            "coverage80": cases["actual"].between(cases["lo80"], cases["hi80"]),
-            "coverage95": cases["actual"].between(cases["lo95"], cases["hi95"]),
-            "interval_score": high - low + MISS_PENALTY * missed_by,
-        }
-    )
+    names = ("actual", "forecast", "lo80", "hi80", "lo95", "hi95")
+    changes = {name: np.log((cases[name] / cases["origin_value"]).to_numpy(float)) for name in names}
+    return pd.DataFrame(terms(changes["actual"], changes["forecast"], changes), index=cases.index)
 
 
 def mean_scores(cases: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class Distribution:
         horizon = self.median.shape[1]
         added_variance = np.diff(self.scale**2, prepend=0)
         market, city, own = (_by_age(np.sqrt(added_variance * share)) for share in self.shares)
-        errors = market @ _shocks(MARKET_SEED, horizon)
+        errors = market @ _market_shocks(horizon)
         for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
             errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
         errors *= _turbulence()
@@ -74,6 +74,14 @@ def _by_age(weights: Floats) -> NDArray[np.float32]:
 def _shocks(seed: int, horizon: int) -> NDArray[np.float32]:
     """Month by draw. Months are drawn in order, so the first ones do not depend on the horizon."""
     return np.random.default_rng(seed).standard_normal((horizon, DRAWS // 2), np.float32)
+
+
+@cache
+def _market_shocks(horizon: int) -> NDArray[np.float32]:
+    """Every series shares these, so no mean averages their sampling error out. Their moments are matched."""
+    shocks = _shocks(MARKET_SEED, horizon).astype(float)
+    whitened = np.linalg.solve(np.linalg.cholesky(shocks @ shocks.T / shocks.shape[1]), shocks)
+    return whitened.astype(np.float32)
 
 
 @cache

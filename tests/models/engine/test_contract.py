@@ -58,7 +58,8 @@ ROW = {case: row for row, case in enumerate(AWKWARD)}
 NOISE = np.random.default_rng(0).standard_normal((2, MONTHS))
 LEADING = planted(CALM, 2, 0.9, NOISE[0])
 PANEL = panel_of(*AWKWARD.values())
-SMALL = with_signals(panel_of(CALM, market(MONTHS, seed=4)), [LEADING, NOISE[1].cumsum()])
+PAIR = panel_of(CALM, market(MONTHS, seed=4))
+SMALL = with_signals(PAIR, [LEADING, NOISE[1].cumsum()])
 
 
 @pytest.fixture(params=MODELS)
@@ -91,6 +92,11 @@ def awkward(name):
 @cache
 def small(name):
     return numbers(name, SMALL)
+
+
+@cache
+def second_alone(name):
+    return numbers(name, PAIR.take([1]))[:, 2]
 
 
 def forecast(name, case, column="forecast"):
@@ -184,14 +190,14 @@ def test_stale_and_constant_signals_change_nothing(name):
 def test_a_model_that_does_not_pool_gives_a_series_the_same_forecast_alone(name):
     if model_of(name).pools:
         pytest.skip("learns across series")
-    assert_array_equal(numbers(name, SMALL.take([1]))[:, 2], small(name)[HORIZON:, 2])
+    assert_array_equal(numbers(name, PAIR)[HORIZON:, 2], second_alone(name))
 
 
 def test_a_series_that_cannot_be_fitted_is_recorded_and_the_rest_finish(name, monkeypatch):
     kind = type(model_of(name))
     if kind.pools:
         pytest.skip("fits no series alone")
-    expected, fit = small(name)[HORIZON:, 2], kind.forecast
+    expected, fit = second_alone(name), kind.forecast
 
     def failing(self, history, hyperparameters, horizon):
         if "0" in history.city:
@@ -199,7 +205,7 @@ def test_a_series_that_cannot_be_fitted_is_recorded_and_the_rest_finish(name, mo
         return fit(self, history, hyperparameters, horizon)
 
     monkeypatch.setattr(kind, "forecast", failing)
-    result = run(name, SMALL)
+    result = run(name, PAIR)
     assert result.outcomes[["series", "status"]].to_numpy().tolist() == [[0, "failed"]]
     assert "Singular matrix" in result.outcomes.reason.item()
     assert_array_equal(result.forecasts.forecast, expected)

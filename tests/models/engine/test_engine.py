@@ -166,3 +166,30 @@ def test_each_screen_is_listed_under_its_own_model():
     lags = dict(zip(result.features.model, result.features.lag, strict=True))
     assert lags == {"recommended": 3, "svr:lags=1:tuner=none": 1}
     assert set(result.signal_evidence.model) == {"recommended"}
+
+
+class Company(Model):
+    """Forecasts how many series it was shown, in thousandths."""
+
+    uses_signals: ClassVar = True
+
+    def forecast(self, history, hyperparameters, horizon):
+        return Forecast(np.full((len(history), horizon), len(history) / 1000))
+
+
+class PoolingCompany(Company):
+    pools: ClassVar = True
+
+
+@pytest.mark.parametrize(
+    ("model", "signals", "shown"), [(Company(), 0, 1), (Company(), 1, 3), (PoolingCompany(), 0, 4)]
+)
+def test_signals_need_every_current_series_and_pooling_also_those_that_ended(
+    monkeypatch, model, signals, shown
+):
+    monkeypatch.setattr(points, "BATCH", 1)
+    panel = panel_of(walk(9), np.r_[walk(8), np.nan], walk(3), [np.nan], walk(5))
+    panel = with_signals(panel, walk(9)) if signals else panel
+    (result,) = backtest(panel, [panel.last_month], {"company": model}, 1, Backend()).results
+    assert result.rows.tolist() == [0, 2, 4]
+    assert_allclose(result.changes, shown / 1000)

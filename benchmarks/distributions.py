@@ -30,7 +30,7 @@ PRINTED_RISE = np.log(1.0005)
 
 
 def calibration(cases: pd.DataFrame) -> pd.DataFrame:
-    """By tenth of `p_fall`: the share of the cases in it, and how much more often prices fell than it said."""
+    """By tenth of `p_fall`: its share of the cases, and how much more often prices fell than it said."""
     fell = cases["actual"] < cases["origin_value"] * (1 - 1e-9)
     gaps = (fell - cases["p_fall"]).groupby((cases["p_fall"] * 10).astype(int).clip(upper=9) / 10)
     return 100 * pd.DataFrame({"cases, %": gaps.size() / len(cases), "gap, points": gaps.mean()}).T

@@ -17,30 +17,23 @@ from models.panel import Bools, Floats, Ints
 
 DEGREES_OF_FREEDOM = 4
 QUANTILES = {"lo80": 0.1, "hi80": 0.9, "lo95": 0.025, "hi95": 0.975}
+HALF_WIDTH_IN_SCALES = float(stdtrit(DEGREES_OF_FREEDOM, QUANTILES["hi80"]))
 # Half of the draws mirror the other half, so that their median is the forecast.
 DRAWS = 1000
 MARKET_SEED = 0
 
 
 @dataclass(frozen=True)
-class Distribution:
-    # Series by horizon.
+class Marginals:
+    """Student's t for each row and horizon."""
+
     median: Floats
     # Half the 80% interval. It never shrinks with the horizon.
     half_widths: Floats
-    # Market, city and own, by horizon: their shares of the variance that each further month adds.
-    shares: Floats
-    # For each series, the seeds of its city's shocks and of its own.
-    seeds: Ints
 
     @property
     def scale(self) -> Floats:
-        return self.half_widths / float(stdtrit(DEGREES_OF_FREEDOM, QUANTILES["hi80"]))
-
-    def take(self, rows: Ints | Bools) -> Self:
-        return replace(
-            self, median=self.median[rows], half_widths=self.half_widths[rows], seeds=self.seeds[rows]
-        )
+        return self.half_widths / HALF_WIDTH_IN_SCALES
 
     def bounds(self) -> dict[str, Floats]:
         scale = self.scale
@@ -50,11 +43,34 @@ class Distribution:
         chance: Floats = stdtr(DEGREES_OF_FREEDOM, (change - self.median) / self.scale)
         return chance
 
+
+@dataclass(frozen=True)
+class Distribution(Marginals):
+    """Its rows are series."""
+
+    # Market, city and own, by horizon: their shares of the variance that each further month adds.
+    shares: Floats
+    # For each series, the seeds of its city's shocks and of its own.
+    seeds: Ints
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return replace(
+            self, median=self.median[rows], half_widths=self.half_widths[rows], seeds=self.seeds[rows]
+        )
+
+    def weighted_sums(self, weights: Floats) -> Marginals:
+        """Exactly what the paths' sums would give with endless draws. `weights` is sum by series."""
+        market, city, own = self._impulse_responses()
+        cities, place = np.unique(self.seeds[:, 0], return_inverse=True)
+        by_city = np.zeros((len(cities), len(weights), city.shape[1]))
+        np.add.at(by_city, place, weights.T[..., None] * city[:, None])
+        added_variance = (weights @ market) ** 2 + (by_city**2).sum(axis=0) + weights**2 @ own**2
+        return Marginals(weights @ self.median, HALF_WIDTH_IN_SCALES * np.sqrt(added_variance.cumsum(axis=1)))
+
     def paths(self) -> Floats:
         """Draws by series by horizon."""
         horizon = self.median.shape[1]
-        added_variance = np.diff(self.scale**2, prepend=0)
-        market, city, own = (_by_age(np.sqrt(added_variance * share)) for share in self.shares)
+        market, city, own = map(_by_age, self._impulse_responses())
         errors = market @ _market_shocks(horizon)
         for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
             errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
@@ -62,6 +78,10 @@ class Distribution:
         paths = np.concatenate([errors, -errors], axis=2, dtype=np.float64)
         paths += self.median[..., None]
         return paths.transpose(2, 0, 1)
+
+    def _impulse_responses(self) -> Floats:
+        """Market, city and own, by series by age: what a shock of that age adds to the error."""
+        return np.sqrt(np.diff(self.scale**2, prepend=0) * self.shares[:, None])
 
 
 def _by_age(weights: Floats) -> NDArray[np.float32]:

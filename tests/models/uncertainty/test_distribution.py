@@ -47,8 +47,9 @@ def test_series_move_with_the_market_and_more_so_with_their_city():
     assert together[:5, 5:10].mean() == pytest.approx(0.6, abs=0.05)
 
 
-def test_the_range_of_a_mean_has_little_sampling_error():
+def test_the_range_of_a_mean_is_exact_and_the_paths_agree():
     exact = 0.02 * np.sqrt(MONTHS * (0.4 + 0.2 / 4 + 0.4 / 40))
+    assert_allclose(WALKS.weighted_sums(np.full((1, 40), 1 / 40)).half_widths[0], exact)
     assert_allclose(np.quantile(WALKS.paths().mean(axis=1), 0.9, axis=0) - WALKS.median[0], exact, rtol=0.08)
 
 

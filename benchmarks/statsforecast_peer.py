@@ -1,4 +1,4 @@
-"""Times statsforecast's models on a sample of a panel's series, on all cores.
+"""Times statsforecast's models on every series of a panel, on all cores.
 
 statsforecast needs pandas 2, so it gets an environment of its own:
 
@@ -15,40 +15,28 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 
-@dataclass(frozen=True)
-class PeerCost:
-    # For all the series: the sample's time scaled up. Starting Python and importing are left out.
-    seconds: float
-    sampled: int
-    series: int
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s (timed on {self.sampled} of {self.series} series and scaled)"
-
-
-def time_peer(prices: np.ndarray, models: Sequence[str], origins: int, step: int, sample: int) -> PeerCost:
-    """Forecast 12 months with intervals from `origins` origins, `step` months apart.
+def time_peer(prices: np.ndarray, models: Sequence[str], origins: int, step: int) -> float:
+    """The seconds to forecast 12 months with intervals from `origins` origins, `step` months apart.
 
     `prices` is series by month, without gaps, and ends 12 months after the last origin.
+    Starting Python and importing are not timed.
     """
-    rows = np.random.default_rng(0).permutation(len(prices))[:sample]
     python = os.environ.get("FANGJIA_PEER_PYTHON", sys.executable)
     with tempfile.TemporaryDirectory() as folder:
-        np.save(path := Path(folder, "prices.npy"), prices[rows])
+        np.save(path := Path(folder, "prices.npy"), prices)
         # Isolated, so that this folder's modules cannot shadow a library's.
         command = [python, "-I", __file__, str(path), json.dumps([list(models), origins, step])]
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | threads)
     if done.returncode:
         raise SystemExit(f"{done.stderr}\nSet FANGJIA_PEER_PYTHON to a Python that has statsforecast.")
-    return PeerCost(float(done.stdout) * len(prices) / len(rows), len(rows), len(prices))
+    return float(done.stdout)
 
 
 def _cross_validate(prices: np.ndarray, names: Sequence[str], origins: int, step: int) -> float:

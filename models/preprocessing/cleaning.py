@@ -36,22 +36,12 @@ def only_prices(values: Floats) -> Floats:
 
 def clean(published: Floats, months_per_step: int = 1) -> Cleaned:
     prices = only_prices(published)
-    logs = np.log(prices)
-    spikes, limit = _spikes(logs, months_per_step)
-    logs[spikes] = np.nan
-    excess, span = _excess_moves(logs)
-    steps = np.abs(excess) > limit * span**0.25
-    later_steps = np.zeros_like(logs)
-    later_steps[:, :-1] = np.cumsum(np.where(steps, excess, 0)[:, :0:-1], axis=1)[:, ::-1]
-    inside = np.isfinite(_carried(prices)) & np.isfinite(_carried(prices[:, ::-1])[:, ::-1])
-    sound = np.isfinite(logs)
-    return Cleaned(
-        # Sound prices pass through to the last digit.
-        np.where(sound, prices * np.exp(later_steps), np.exp(_bridged(logs + later_steps, inside))),
-        np.where(sound, prices, np.exp(_bridged(logs, inside))),
-        spikes,
-        steps,
-    )
+    limits = np.multiply(LIMITS, months_per_step**STEP_EXPONENT)
+    cleaned = Cleaned(prices, prices.copy(), *np.zeros((2, *prices.shape), dtype=bool))
+    if (suspect := ~_plainly_sound(prices, limits[0])).any():
+        for name, mended in vars(_mended(prices[suspect], limits)).items():
+            getattr(cleaned, name)[suspect] = mended
+    return cleaned
 
 
 def findings(panel: Panel) -> pd.DataFrame:
@@ -80,12 +70,40 @@ def findings(panel: Panel) -> pd.DataFrame:
     return table.assign(month=table.month + panel.first_month)
 
 
-def _spikes(logs: Floats, months_per_step: int) -> tuple[Bools, Floats]:
+def _plainly_sound(prices: Floats, limit: float) -> Bools:
+    """Gapless, with all moves within the limit of each other and of none. Most series are."""
+    moves = np.diff(np.log(prices))
+    gapless = np.isfinite(moves).sum(axis=1) == np.isfinite(prices).sum(axis=1) - 1
+    spread = np.fmax.reduce(moves, axis=1, initial=0) - np.fmin.reduce(moves, axis=1, initial=0)
+    sound: Bools = gapless & (spread <= limit)
+    return sound
+
+
+def _mended(prices: Floats, limits: Floats) -> Cleaned:
+    logs = np.log(prices)
+    spikes, limit = _spikes(logs, limits)
+    logs[spikes] = np.nan
+    excess, span = _excess_moves(logs)
+    steps = np.abs(excess) > limit * span**0.25
+    later_steps = np.zeros_like(logs)
+    later_steps[:, :-1] = np.cumsum(np.where(steps, excess, 0)[:, :0:-1], axis=1)[:, ::-1]
+    inside = np.isfinite(_carried(prices)) & np.isfinite(_carried(prices[:, ::-1])[:, ::-1])
+    sound = np.isfinite(logs)
+    return Cleaned(
+        # Sound prices pass through to the last digit.
+        np.where(sound, prices * np.exp(later_steps), np.exp(_bridged(logs + later_steps, inside))),
+        np.where(sound, prices, np.exp(_bridged(logs, inside))),
+        spikes,
+        steps,
+    )
+
+
+def _spikes(logs: Floats, limits: Floats) -> tuple[Bools, Floats]:
     """The months that leave both neighbours behind, and each series' limit for a normal move."""
     order, packed = _packed(logs)
     rise, fall = packed - shifted(packed, 1), packed - shifted(packed, -1)
     usual = np.nan_to_num(quantile(np.abs(rise), 0.6))
-    limit = np.clip(USUAL_MOVES * usual, *np.multiply(LIMITS, months_per_step**STEP_EXPONENT))[:, None]
+    limit = np.clip(USUAL_MOVES * usual, *limits)[:, None]
     larger, smaller = np.maximum(abs(rise), abs(fall)), np.minimum(abs(rise), abs(fall))
     # A sound month between two spikes also differs from both neighbours, but not from the wider level.
     level = quantile(np.stack([shifted(packed, k) for k in range(-3, 4)], axis=-1))

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from models.preprocessing import cleaning
 from models.preprocessing.cleaning import clean, findings
 from tests.models.series import panel_of, walk
 
@@ -83,3 +84,12 @@ def test_a_years_ordinary_rise_is_no_break_but_a_mistyped_year_is_a_spike():
     yearly = clean(years, months_per_step=12)
     assert_array_equal(yearly.prices[0], years[0])
     assert np.argwhere(yearly.spikes).tolist() == [[1, 3]]
+
+
+def test_the_series_that_skip_cleaning_would_have_passed_it_untouched():
+    moves = np.random.default_rng(0).normal(0, 0.03, (2000, 12))
+    prices = np.exp(moves.cumsum(axis=1))
+    quick, thorough = clean(prices), cleaning._mended(prices, np.array(cleaning.LIMITS))
+    assert thorough.steps.any()
+    for name, array in vars(thorough).items():
+        assert_array_equal(getattr(quick, name), array)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         plot,
         query,
         read,
+        scenario,
         screen,
     )
 
@@ -37,6 +38,7 @@ __all__ = [
     "plot",
     "query",
     "read",
+    "scenario",
     "screen",
 ]
 

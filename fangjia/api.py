@@ -23,6 +23,8 @@ from flows.steps.frames.panels import NAMES, NamedPanel, find_series, panels_of,
 from flows.steps.frames.periods import dates_like
 from flows.steps.frames.reading import Data as Data
 from flows.steps.frames.tidying import Frame
+from flows.steps.outlook.membership import check_members
+from flows.steps.outlook.scenarios import Request, run_scenario
 from ingest.errors import InputError as InputError
 from ingest.files.hints import Hints
 from models.engine import outlook
@@ -124,6 +126,33 @@ def explain(
     named, row = find_series(_panels(prices, signals, official), region, market)
     with _backend() as backend:
         return outlook.explain(named.panel, row, build([model], settings or {})[model], backend)
+
+
+def scenario(
+    prices: Table,
+    signals: Table | None = None,
+    official: Table | None = None,
+    *,
+    change: float,
+    months: int = 12,
+    market: str | None = None,
+    source: str | None = None,
+    group: str | Mapping[str, float] = "all",
+    settings: Settings = None,
+) -> pd.DataFrame:
+    """Each series' path and intervals, given that a group changes by `change` percent in `months`.
+
+    `group` is all, tier1, tier2, tier3, or weights by region. The frame's `attrs` hold the model's
+    `probability` of such a change, the worst span on record (`record_change_pct`) and a `summary`.
+    """
+    name, own = (group, {}) if isinstance(group, str) else ("own", {"own": group})
+    request, panels = Request(change, months, name, market, source), _panels(prices, signals, official)
+    chosen = request.source_among([named.source for named in panels])
+    assemblies = [named.assembly for named in panels if named.source == chosen]
+    check_members(own, [each.panel for each in assemblies])
+    (model,) = build(["recommended"], settings or {}).values()
+    with _backend() as backend:
+        return run_scenario(request, chosen, assemblies, own, model, backend)
 
 
 def plot(

@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from storage.views import views_for
 
 # Known here so that an up-to-date database opens without importing Alembic.
-NEWEST_REVISION = "0002"
+NEWEST_REVISION = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 600
 WRITER_LOCK = 0x66616E67

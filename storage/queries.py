@@ -18,13 +18,15 @@ class Table(NamedTuple):
 # The tables that are as public as the views.
 PUBLIC_TABLES = ["imports", "runs"]
 # A whole view is sorted by those of these columns that it has.
-ORDER = ["source", "city", "district", "market", "kind", "name", "region",
+ORDER = ["source", "group_name", "city", "district", "market", "kind", "name", "region",
          "run_id", "model", "measure", "month", "horizon", "batch_id", "id"]  # fmt: skip
 
 PRICE_SERIES = """
     SELECT id, source, city, district, market FROM series
     WHERE kind = 'price' AND withdrawn_with = 0 ORDER BY source, district, market"""
 FORECAST = "SELECT * FROM latest_forecasts WHERE series_id = :id ORDER BY horizon"
+GROUP_FORECASTS = "SELECT * FROM group_forecasts WHERE group_name = :name ORDER BY source, market, horizon"
+GROUP_CYCLE = "SELECT * FROM market_cycle WHERE group_name = :name"
 # What `show` says beside a forecast. The chain is that of a level which no backfill has rescaled since.
 CIRCUMSTANCES = f"""
     SELECT {LAST_MONTH} AS last_month,

@@ -42,6 +42,10 @@ def _numbers(*names: str, nullable: bool = False) -> list[Column[float]]:
     return [Column(name, Double, nullable=nullable) for name in names]
 
 
+def _counts(*names: str) -> list[Column[int]]:
+    return [Column(name, Integer, nullable=False) for name in names]
+
+
 def _zero_unless_given(*names: str) -> list[Column[int]]:
     return [Column(name, Integer, nullable=False, server_default="0") for name in names]
 
@@ -166,7 +170,7 @@ records = _keyed_table(
     _key("series_id", "series"),
     *_text_keys("model"),
     Column("horizon", Integer, primary_key=True),
-    *(Column(name, Integer, nullable=False) for name in ("forecasts", "inside80", "inside95")),
+    *_counts("forecasts", "inside80", "inside95"),
     *_numbers("mape", "naive_mape", nullable=True),
 )
 
@@ -207,6 +211,74 @@ parameters = _keyed_table(
     *_text_keys("model", "name"),
     *_numbers("value", nullable=True),
 )
+
+cities = Table(
+    "cities", metadata, *_text_keys("name"), *_texts("pinyin", "province"), Column("tier", Integer)
+)
+
+# `definition` is a digest of a user's members and weights, and empty for the built-in groups.
+GROUP_KEY = ["source", "name", "market", "definition"]
+series_groups = Table(
+    "series_groups", metadata, _id(), *_texts(*GROUP_KEY), UniqueConstraint(*GROUP_KEY, name="one_group")
+)
+
+group_fits = _keyed_table(
+    "group_fits",
+    _key("group_id", "series_groups"),
+    _key("run_id", "runs"),
+    *_texts("origin"),
+    *_numbers("origin_value", "weight_share"),
+    *_counts("panel", "series", "short_history"),
+)
+
+group_paths = _keyed_table(
+    "group_paths",
+    _key("group_id", "series_groups"),
+    _key("run_id", "runs"),
+    Column("horizon", Integer, primary_key=True),
+    *_texts("month"),
+    *_numbers("level", "change_pct", "change_lo80", "change_hi80", "change_lo95", "change_hi95"),
+    *_numbers("mom", "p_fall", "rising", "higher"),
+    *_counts("rising_lo80", "rising_hi80", "higher_lo80", "higher_hi80"),
+    *_numbers("yoy", nullable=True),
+)
+
+# This table and the next three hold only what the newest run of each series or group worked out.
+group_levels = _keyed_table(
+    "group_levels",
+    _key("group_id", "series_groups"),
+    *_text_keys("month"),
+    *_numbers("level"),
+    *_numbers("mom", "yoy", nullable=True),
+    *_counts("series", "rising"),
+)
+
+group_errors = _keyed_table(
+    "group_errors",
+    _key("group_id", "series_groups"),
+    Column("horizon", Integer, primary_key=True),
+    *_counts("forecasts"),
+    *_numbers("error", "naive_error", "coverage80", "coverage95"),
+)
+
+
+def _positions(name: str, parent: str) -> Table:
+    """A place in the cycle, and the change of forecast if there was an earlier one."""
+    return _keyed_table(
+        name,
+        _key("id", parent),
+        Column("run_id", Integer, ForeignKey("runs.id"), nullable=False),
+        *_texts("peak_month"),
+        *_numbers("from_peak_pct"),
+        *_counts("months_falling"),
+        *_texts("back_to_month", "previous_origin", "month", nullable=True),
+        *_numbers("p_low_past", "forecast_before", "forecast_now", "surprise_pct", nullable=True),
+        Column("from_backtest", Integer),
+    )
+
+
+series_positions = _positions("series_positions", "series")
+group_positions = _positions("group_positions", "series_groups")
 
 # A digest of the SQL that the views were last made from.
 view_version = Table("view_version", metadata, *_text_keys("digest"))

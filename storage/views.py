@@ -43,6 +43,12 @@ ACTUAL = """COALESCE(
      FROM levels base JOIN levels reached ON reached.series_id = t.series_id AND reached.chain = base.chain
      WHERE base.series_id = t.series_id AND base.month = t.origin AND reached.month = f.month))"""
 
+# The same for the path `f` of a group's fit `t`.
+GROUP_ACTUAL = """(
+    SELECT t.origin_value * reached.level / base.level
+    FROM group_levels base JOIN group_levels reached ON reached.group_id = base.group_id
+    WHERE base.group_id = t.group_id AND base.month = t.origin AND reached.month = f.month)"""
+
 # The fits of the track record: from each origin, the first that was made in time and from sound figures.
 COUNTED_FITS = f"""
     SELECT * FROM (
@@ -65,6 +71,28 @@ CAVEATS = {
 }
 _STALE = f"CASE WHEN {CAVEATS['ended']} OR {CAVEATS['inputs changed']} THEN 1 ELSE 0 END"
 _CAVEATS_WHEN_MADE = {"ended": "t.stale = 1"} | {word: CAVEATS[word] for word in ("short history", "jump")}
+# A group that lacks more of its weight than this is not the group that its name promises.
+_LEAST_WEIGHT_SHARE = 0.95
+_GROUP_CAVEATS = {
+    "ended": "t.origin < {oldest_current_origin}",
+    "inputs changed": CAVEATS["inputs changed"],
+    "short history": CAVEATS["short history"],
+    "members missing": f"t.weight_share < {_LEAST_WEIGHT_SHARE}",
+}
+
+
+def _series_and_groups(columns: str, where: str = "TRUE") -> str:
+    """The positions `p` of current forecasts, each beside the names of its series or group."""
+    return f"""
+        SELECT t.source, '' AS group_name, t.city, t.district, t.market, t.origin, {columns},
+               t.stale, t.caveat, t.run_id, t.series_id, CAST(NULL AS INTEGER) AS group_id
+        FROM latest_fits t CROSS JOIN series_positions p
+        WHERE p.id = t.series_id AND p.run_id = t.run_id AND {where}
+        UNION ALL
+        SELECT t.source, t.group_name, '', '', t.market, t.origin, {columns},
+               t.stale, t.caveat, t.run_id, NULL, t.group_id
+        FROM latest_group_fits t CROSS JOIN group_positions p
+        WHERE p.id = t.group_id AND p.run_id = t.run_id AND {where}"""
 
 
 def _listed(caveats: dict[str, str]) -> str:
@@ -178,6 +206,64 @@ VIEWS = {
         LEFT JOIN collections failed ON failed.source = n.source AND failed.run_id = (
             SELECT MAX(c.run_id) FROM collections c
             WHERE c.source = n.source AND c.status IN ('failed', 'stale'))""",
+    "regions": "SELECT name AS city, pinyin, province, tier FROM cities",
+    # A group's forecast is current while that of any series of the same run and panel is.
+    "latest_group_fits": f"""
+        SELECT t.source, t.name AS group_name, t.market, t.origin, t.origin_value, t.series, t.weight_share,
+               CASE WHEN {_GROUP_CAVEATS["ended"]} OR {CAVEATS["inputs changed"]} THEN 1 ELSE 0 END AS stale,
+               {_listed(_GROUP_CAVEATS)} AS caveat, t.run_id, t.group_id
+        FROM (SELECT g.source, g.name, g.market, c.*,
+                     ROW_NUMBER() OVER (PARTITION BY g.source, g.name, g.market ORDER BY c.run_id DESC) AS age
+              FROM (SELECT DISTINCT m.run_id, m.panel FROM latest_runs r CROSS JOIN fits m
+                    WHERE m.series_id = r.series_id AND m.model = 'recommended' AND m.run_id = r.run_id) live
+              CROSS JOIN series_groups g CROSS JOIN group_fits c
+              WHERE c.group_id = g.id AND c.run_id = live.run_id AND c.panel = live.panel) t
+        WHERE t.age = 1""",
+    "group_forecasts": """
+        SELECT t.source, t.group_name, t.market, t.origin, f.month, f.horizon, t.series, f.change_pct,
+               f.change_lo80, f.change_hi80, f.change_lo95, f.change_hi95, f.mom, f.yoy, f.p_fall,
+               f.rising, f.rising_lo80, f.rising_hi80, f.higher, f.higher_lo80, f.higher_hi80,
+               t.origin_value, t.weight_share, t.stale, t.caveat, t.run_id, t.group_id
+        FROM latest_group_fits t CROSS JOIN group_paths f
+        WHERE f.group_id = t.group_id AND f.run_id = t.run_id""",
+    "group_history": """
+        SELECT t.source, t.group_name, t.market, l.month, l.level, l.mom, l.yoy, l.series, l.rising,
+               t.caveat, t.group_id
+        FROM latest_group_fits t CROSS JOIN group_levels l
+        WHERE l.group_id = t.group_id AND l.month <= t.origin""",
+    "group_scores": """
+        SELECT t.source, t.group_name, t.market, c.horizon, c.forecasts AS origins, c.error, c.naive_error,
+               c.error / NULLIF(c.naive_error, 0) AS vs_naive, c.coverage80, c.coverage95, t.group_id
+        FROM latest_group_fits t CROSS JOIN group_errors c WHERE c.group_id = t.group_id""",
+    "group_forecast_history": f"""
+        SELECT g.source, g.name AS group_name, g.market, t.origin, f.month, f.horizon, f.change_pct,
+               f.change_lo80, f.change_hi80, f.change_lo95, f.change_hi95, f.rising,
+               100 * ({GROUP_ACTUAL} / t.origin_value - 1) AS actual_pct, t.run_id, t.group_id
+        FROM series_groups g JOIN group_fits t ON t.group_id = g.id
+        JOIN group_paths f ON f.group_id = t.group_id AND f.run_id = t.run_id""",
+    "group_track_record": f"""
+        SELECT h.source, h.group_name, h.market, h.horizon, COUNT(*) AS forecasts,
+               100 * AVG(ABS((100 + h.change_pct) / (100 + h.actual_pct) - 1)) AS mape,
+               100 * AVG(ABS(100 / (100 + h.actual_pct) - 1)) AS naive_mape,
+               AVG(CASE WHEN h.actual_pct BETWEEN h.change_lo80 AND h.change_hi80 THEN 1.0 ELSE 0.0 END)
+                   AS coverage80,
+               AVG(CASE WHEN h.actual_pct BETWEEN h.change_lo95 AND h.change_hi95 THEN 1.0 ELSE 0.0 END)
+                   AS coverage95,
+               h.group_id
+        FROM (SELECT e.group_id, MIN(e.run_id) AS run_id FROM group_fits e
+              WHERE {inputs_state("e")} <> {RETRACTED} GROUP BY e.group_id, e.origin) counted
+        CROSS JOIN group_forecast_history h
+        WHERE h.group_id = counted.group_id AND h.run_id = counted.run_id AND h.actual_pct IS NOT NULL
+        GROUP BY h.group_id, h.source, h.group_name, h.market, h.horizon""",
+    "market_cycle": _series_and_groups(
+        "p.peak_month, p.from_peak_pct, p.months_falling, p.back_to_month, p.p_low_past"
+    ),
+    "forecast_changes": _series_and_groups(
+        """p.previous_origin, p.month, p.forecast_before, p.forecast_now,
+           100 * (p.forecast_now / p.forecast_before - 1) AS change_pct, p.surprise_pct,
+           100 * (p.forecast_now / p.forecast_before - 1) - p.surprise_pct AS outlook_pct, p.from_backtest""",
+        where="p.previous_origin IS NOT NULL",
+    ),
 }
 
 

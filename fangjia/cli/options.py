@@ -10,7 +10,10 @@ from ingest.sources import SOURCES
 
 SITES_HELP = f"Any of {', '.join(SOURCES)}. [default: those in the settings]"
 
-Region = Annotated[list[str], Argument(help="A city or district: 成都, chengdu, 北京 朝阳.")]
+Region = Annotated[
+    list[str],
+    Argument(help="A city or district: 成都, chengdu, 北京 朝阳. `show` also takes 全国 or a group."),
+]
 Sources = Annotated[list[str] | None, Option(help="Only this source; repeatable.")]
 Regions = Annotated[list[str] | None, Option(help="Only this city, with its districts; repeatable.")]
 Models = Annotated[list[str] | None, Option(help="A model, as svr or svr:tuner=pso; repeatable.")]

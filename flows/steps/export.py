@@ -24,9 +24,7 @@ FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
     """Write CSV or xlsx, by the suffix, and return the number of rows."""
-    suffix = output.suffix.lower()
-    if suffix not in (".csv", ".xlsx"):
-        raise InputError(f"Cannot tell what to write to {output}. End its name in .csv or .xlsx.")
+    suffix = table_suffix(output)
     with reading(engine) as connection:
         if view not in (views := view_names(connection)):
             nearest = get_close_matches(view, views) or views
@@ -43,14 +41,25 @@ def export(engine: Engine, output: Path, view: str = "latest_forecasts") -> int:
             if suffix == ".xlsx":
                 raise InputError(f"{excess} Export it to .csv, or query the database for a part of it.")
             log.warning(f"{excess} Open this file with another program.")
-        with whole_file(output, engine) as draft, whole_view(connection, view) as rows:
-            if suffix == ".xlsx":
-                write_workbook(draft, {view: (list(rows.keys()), rows)})
-            else:
-                # Without the byte-order mark, Excel reads UTF-8 in the system's code page.
-                with draft.open("w", encoding="utf-8-sig", newline="") as file:
-                    write_csv(file, list(rows.keys()), rows, "\r\n")
+        with whole_view(connection, view) as rows:
+            write_table(output, view, list(rows.keys()), rows, engine)
     return count
+
+
+def table_suffix(output: Path) -> str:
+    if (suffix := output.suffix.lower()) not in (".csv", ".xlsx"):
+        raise InputError(f"Cannot tell what to write to {output}. End its name in .csv or .xlsx.")
+    return suffix
+
+
+def write_table(output: Path, name: str, header: Sequence[str], rows: Lines, engine: Engine) -> None:
+    with whole_file(output, engine) as draft:
+        if table_suffix(output) == ".xlsx":
+            write_workbook(draft, {name: (header, rows)})
+        else:
+            # Without the byte-order mark, Excel reads UTF-8 in the system's code page.
+            with draft.open("w", encoding="utf-8-sig", newline="") as file:
+                write_csv(file, header, rows, "\r\n")
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Lines, line_end: str) -> None:

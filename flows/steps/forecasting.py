@@ -11,6 +11,8 @@ from sqlalchemy import Connection
 
 from flows.run import Run
 from flows.settings import BEIJING, Settings, load_settings
+from flows.steps.outlook.membership import unknown_members
+from flows.steps.outlook.publishing import PanelOutlook, panel_outlook, store_outlooks
 from flows.steps.panels import StoredPanel
 from flows.steps.panels import chosen_sources as chosen_sources
 from ingest.regions.names import Region, find_region, with_cities
@@ -34,6 +36,7 @@ class PanelForecast:
     crashes: list[str]
     fingerprint: bytes
     read_at: Edition
+    outlook: PanelOutlook
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -96,7 +99,9 @@ def forecast_panel(
         parameters=with_ids(found.parameters),
         inputs=stored.inputs.assign(panel=panel_id),
     )
-    return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition)
+    recommended = [result for result in found.results if result.label == "recommended"]
+    beyond = panel_outlook(stored, wanted, recommended, settings.groups, backend)
+    return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition, beyond)
 
 
 def fingerprint(stored: StoredPanel) -> bytes:
@@ -117,8 +122,13 @@ def publish(run: Run, forecasts: Sequence[PanelForecast], _unused: object = None
         update_run(connection, run.id, fingerprint=fingerprint, backdated=int(backdated))
         for part in forecasts:
             store_results(connection, run.id, part.results, part.read_at)
+        headlines = (
+            [] if backdated else store_outlooks(connection, run.id, [part.outlook for part in forecasts])
+        )
+        run.problems += unknown_members(run.settings.groups, stored_regions(connection))
     for part in forecasts:
         _summarise(run, part)
+    run.lines += headlines
     if backdated:
         run.lines.append(
             f"This run acted as on {day}, which this home has left behind. Its forecasts are in "

@@ -26,6 +26,10 @@ class NamedPanel:
     def panel(self) -> Panel:
         return self.assembly.panel
 
+    @property
+    def source(self) -> str:
+        return str(self.names["source"].iloc[0])
+
     def named(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A frame whose `series` is the panel's row, with the names in front."""
         names = self.names.iloc[frame["series"].to_numpy(int)].reset_index(drop=True)

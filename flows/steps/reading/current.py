@@ -11,6 +11,7 @@ from storage.database import reading
 from storage.queries import CIRCUMSTANCES, FORECAST, PRICE_SERIES, Record, Table, fetch
 
 SIMULATED = "simulated"
+SIMULATED_REMARK = "SIMULATED. These figures are made up, not real prices."
 # Each word of the views' `caveat`, spelled out.
 CAVEATS = {
     "ended": "STALE. It ends in {origin}, well before today or the others of its source.",
@@ -63,7 +64,7 @@ def _current(connection: Connection, series: Record) -> Current:
     start = forecast.rows[0] if forecast.rows else None
     origin, level = (start.origin, start.origin_value) if start else ("", 1.0)
     [facts] = fetch(connection, CIRCUMSTANCES, id=series.id, origin=origin, level=level).rows
-    remarks = ["SIMULATED. These figures are made up, not real prices."] if series.source == SIMULATED else []
+    remarks = [SIMULATED_REMARK] if series.source == SIMULATED else []
     if start:
         remarks += _remarks(start, facts)
     else:

@@ -4,7 +4,7 @@ import json
 import os
 from collections import ChainMap
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -45,15 +45,22 @@ class _Subject:
     screen: pd.DataFrame
 
 
+@contextmanager
+def cached_backend() -> Iterator[Backend]:
+    """What the runs have cached is read, and nothing is added to it."""
+    path = home() / "cache.db"
+    if os.access(path, os.W_OK) and os.access(home(), os.W_OK):
+        with closing(Cache(path)) as cache:
+            yield Backend(ChainMap({}, cache))
+    else:
+        yield Backend()
+
+
 def explain_region(settings: Settings, region: str, label: str) -> Iterator[Explanation]:
     chosen_models(settings, [label])
     with reading(settings.database()) as connection:
         subjects = list(_subjects(connection, settings, region, label))
-    with ExitStack() as stack:
-        # What the runs have cached is read, and nothing is added to it.
-        path, backend = home() / "cache.db", Backend()
-        if os.access(path, os.W_OK) and os.access(home(), os.W_OK):
-            backend = Backend(ChainMap({}, stack.enter_context(closing(Cache(path)))))
+    with cached_backend() as backend:
         for subject in subjects:
             model, panel = chosen_models(subject.settings, [label])[label], subject.stored.panel
             tables = {

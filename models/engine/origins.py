@@ -63,16 +63,13 @@ class Origins:
         """Covers all that the model could see at some origins, and nothing that was added later."""
         seen = set(origins)
         # Rows are numbered among the series that had begun, so that a new series leaves old keys alone.
-        places = np.cumsum(self.published(max(seen)).counts > 0)[rows]
+        numbers = np.cumsum(self.published(max(seen)).counts > 0)[rows]
         if model.searched and purpose != "search":
             seen |= set(map(self.last_december, seen))
-        parts = [
-            *["prices"],
-            *["signals"] * model.uses_signals,
-            *["official"] * model.uses_official,
-        ]
-        data = [self._digest(origin, part) for origin in sorted(seen) for part in parts]
-        return fingerprint(purpose, code_version(type(model)), model, data, places)
+        shown = {"signals": model.uses_signals, "official": model.uses_official}
+        shown |= {"prices": True, "places": any(shown.values())}
+        data = [self._digest(origin, part) for origin in sorted(seen) for part in shown if shown[part]]
+        return fingerprint(purpose, code_version(type(model)), vars(model), data, numbers)
 
     def _published(self, origin: int) -> Published:
         seen = self.panel.until(origin)
@@ -83,22 +80,13 @@ class Origins:
 
     def _digest_of(self, origin: int, part: str) -> str:
         seen = self.panel.until(origin).take(self.published(origin).counts > 0)
-        if part == "prices":
-            return _price_digest(seen)
         if part == "signals":
-            # A province's indicator counts for its cities.
-            return fingerprint(*vars(seen.signals).values(), _places(seen))
-        return fingerprint(
-            seen.official and (_price_digest(seen.official), _places(seen.official)), _places(seen)
-        )
-
-
-def _price_digest(panel: Panel) -> str:
-    return fingerprint(
-        panel.last_month, panel.months_per_step, panel.city, panel.district, panel.market, panel.prices
-    )
-
-
-def _places(panel: Panel) -> list[tuple[str | None, int | None]]:
-    cities = panel.city.tolist() + (panel.official.city.tolist() if panel.official else [])
-    return [(panel.provinces.get(city), panel.tiers.get(city)) for city in cities]
+            return fingerprint(*vars(seen.signals).values())
+        if part == "places":
+            cities = sorted({*seen.city.tolist(), *(seen.official.city.tolist() if seen.official else ())})
+            return fingerprint([*map(seen.provinces.get, cities), *map(seen.tiers.get, cities)])
+        priced = seen.official if part == "official" else seen
+        if priced is None:
+            return ""
+        names = priced.city, priced.district, priced.market
+        return fingerprint(priced.last_month, priced.months_per_step, *names, priced.prices)

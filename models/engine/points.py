@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.engine.backend import Backend
+from models.engine.backend import Arrays, Backend
 from models.engine.fitting import Job, Task, run_forecasts, run_search, shown_to
 from models.engine.origins import Origins
 from models.model import LEARNING_HORIZON, Forecast, Model
@@ -53,6 +53,11 @@ class PointForecasts:
         """Hashing is skipped where there is no cache to ask."""
         return "" if self._backend.cache is None else self._origins.key(purpose, model, origins, rows)
 
+    def load(self, key: str, origin: int) -> Arrays | None:
+        """A cached forecast that reaches far enough. A longer one serves, since it starts the same."""
+        stored = self._backend.load(key)
+        return stored if stored and stored["changes"].shape[1] >= self._reach(origin) else None
+
     def prepare(self, fits: Iterable[Fit]) -> None:
         """Fill `forecasts`, each with a row for every series of the panel."""
         missing: dict[tuple[int, int], list[Batch]] = defaultdict(list)
@@ -60,10 +65,10 @@ class PointForecasts:
             reach = self._reach(origin)
             self.forecasts[model, origin] = Forecast(np.full((len(self._origins.panel), reach), np.nan))
             for number, rows in enumerate(self.batches(model, origin)):
-                batch = Batch(model, origin, rows, self.key(f"forecast {reach}", model, [origin], rows))
-                if stored := self._backend.load(batch.key):
+                batch = Batch(model, origin, rows, self.key("forecast", model, [origin], rows))
+                if stored := self.load(batch.key, origin):
                     failures = zip(stored["failed"].tolist(), stored["reasons"].tolist(), strict=True)
-                    self._enter(batch, Forecast(stored["changes"], dict(failures)))
+                    self._enter(batch, Forecast(stored["changes"][:, :reach], dict(failures)))
                 else:
                     missing[origin, number].append(batch)
         self._search((batch.model, batch.origin) for batches in missing.values() for batch in batches)

@@ -33,16 +33,15 @@ class Engine:
         self._cleaned = lru_cache(maxsize=1)(self._cleaned_at)
 
     def results(self, models: Mapping[str, Model]) -> Iterator[Result]:
-        purpose = f"result {max(self._horizon, LEARNING_HORIZON)}"
         keys = {
             (model, origin): self.points.key(
-                purpose, model, [*self.origins.past(model, origin), origin], rows
+                "result", model, [*self.origins.past(model, origin), origin], rows
             )
             for origin in self._wanted
             for model in models.values()
             if len(rows := self.points.rows(model, origin))
         }
-        stored = {fit: self._backend.load(key) for fit, key in keys.items()}
+        stored = {fit: self.points.load(key, origin=fit[1]) for fit, key in keys.items()}
         self.prepare([fit for fit, arrays in stored.items() if arrays is None])
         for origin in self._wanted:
             for label, model in models.items():

@@ -119,6 +119,13 @@ def test_the_official_index_and_the_places_refit_only_the_models_that_use_them(c
         assert (LAST in recorder.origins) == refits
 
 
+def test_a_longer_horizon_fits_only_its_own_origin_and_then_serves_the_shorter(last_months_cache):
+    cache, models = dict(last_months_cache), build(NAMES, {})
+    for horizon, origins in [(36, {LAST - 1}), (12, set()), (24, set())]:
+        backtest(PANEL, [LAST - 1], models, horizon, Backend(cache, recorder := Recorder()))
+        assert recorder.origins == origins
+
+
 def test_a_library_upgrade_changes_every_key(monkeypatch):
     before = backend._package_version.__wrapped__()
     monkeypatch.setattr(backend, "version", lambda library: "99")

@@ -49,7 +49,7 @@ def fingerprint(*parts: object) -> str:
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype.kind in "fib":
             digest.update(repr(part.shape).encode())
-            digest.update(np.ascontiguousarray(part))
+            digest.update(part.tobytes())
         else:
             digest.update(repr(part.tolist() if isinstance(part, np.ndarray) else part).encode())
     return digest.hexdigest()

@@ -7,7 +7,7 @@ from how the intervals widen, so bounds, chances and paths are one distribution.
 
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,17 +60,25 @@ class Distribution(Marginals):
 
     def weighted_sums(self, weights: Floats) -> Marginals:
         """Exactly what the paths' sums would give with endless draws. `weights` is sum by series."""
-        market, city, own = self._impulse_responses()
-        cities, place = np.unique(self.seeds[:, 0], return_inverse=True)
-        by_city = np.zeros((len(cities), len(weights), city.shape[1]))
-        np.add.at(by_city, place, weights.T[..., None] * city[:, None])
-        added_variance = (weights @ market) ** 2 + (by_city**2).sum(axis=0) + weights**2 @ own**2
+        responses = self._impulse_responses()
+        added_variance = np.zeros((len(weights), self.median.shape[1]))
+        for place, row in enumerate(weights):
+            added_variance[place] = row @ (responses * self._responses_of_sum(row, responses)).sum(axis=0)
         return Marginals(weights @ self.median, HALF_WIDTH_IN_SCALES * np.sqrt(added_variance.cumsum(axis=1)))
+
+    def covariances(self, weights: Floats) -> Floats:
+        """Of each series at each horizon with a weighted sum at the last, in the units of `scale` squared."""
+        responses = self._impulse_responses()
+        # By the last horizon the first month's shock is the oldest.
+        by_month = self._responses_of_sum(weights, responses)[..., ::-1]
+        return np.sum(
+            [np.matvec(_by_age(each), sums) for each, sums in zip(responses, by_month, strict=True)], axis=0
+        )
 
     def paths(self) -> Floats:
         """Draws by series by horizon."""
         horizon = self.median.shape[1]
-        market, city, own = map(_by_age, self._impulse_responses())
+        market, city, own = map(_by_age, self._impulse_responses().astype(np.float32))
         errors = market @ _market_shocks(horizon)
         for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
             errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
@@ -83,11 +91,19 @@ class Distribution(Marginals):
         """Market, city and own, by series by age: what a shock of that age adds to the error."""
         return np.sqrt(np.diff(self.scale**2, prepend=0) * self.shares[:, None])
 
+    def _responses_of_sum(self, weights: Floats, responses: Floats) -> Floats:
+        """Shaped like the responses: what the shocks that reach each series add to a weighted sum."""
+        market, city, own = responses * weights[:, None]
+        _, cities = np.unique(self.seeds[:, 0], return_inverse=True)
+        by_city = np.zeros_like(city)
+        np.add.at(by_city, cities, city)
+        return np.stack([np.broadcast_to(market.sum(axis=0), own.shape), by_city[cities], own])
 
-def _by_age(weights: Floats) -> NDArray[np.float32]:
-    """Series by horizon by month of the shock: the weight of a shock of that age, and 0 for a later one."""
-    months = np.arange(weights.shape[1])
-    return np.tril(weights[:, months[:, None] - months]).astype(np.float32)
+
+def _by_age(responses: NDArray[Any]) -> NDArray[Any]:
+    """Series by horizon by month of the shock: the response to a shock of that age, and 0 for a later one."""
+    months = np.arange(responses.shape[1])
+    return np.tril(responses[:, months[:, None] - months])
 
 
 @lru_cache(maxsize=512)

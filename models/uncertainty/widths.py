@@ -96,7 +96,7 @@ def evidence_of(record: TrackRecord, market_share: float) -> Evidence:
 def _noise(record: TrackRecord, errors: Floats, weights: Floats) -> Floats:
     """Each series' recent error a month ahead. The panel's recent moves count as one more such error."""
     moves = np.minimum(np.abs(np.diff(np.log(record.history.unspiked))), LARGEST_COUNTED)
-    recency = NOISE_DECAY ** np.arange(moves.shape[1])[::-1]
+    recency: Floats = np.power(NOISE_DECAY, np.arange(moves.shape[1])[::-1])
     usual_move = np.nan_to_num(mean(moves, recency, axis=(0, 1)), nan=UNKNOWN_MOVE)
     noise = _shrunk(_typical(errors, weights, 1), np.isfinite(errors) @ weights, usual_move, 1)
     return np.maximum(noise, LEAST_NOISE)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from models.uncertainty.distribution import QUANTILES, Distribution
+from models.uncertainty.distribution import HALF_WIDTH_IN_SCALES, QUANTILES, Distribution
 from tests.models.panels import cycles, run
 
 # Four cities of ten series, whose errors are a random walk: 0.4 the market's, 0.2 the city's, 0.4 their own.
@@ -51,6 +51,14 @@ def test_the_range_of_a_mean_is_exact_and_the_paths_agree():
     exact = 0.02 * np.sqrt(MONTHS * (0.4 + 0.2 / 4 + 0.4 / 40))
     assert_allclose(WALKS.weighted_sums(np.full((1, 40), 1 / 40)).half_widths[0], exact)
     assert_allclose(np.quantile(WALKS.paths().mean(axis=1), 0.9, axis=0) - WALKS.median[0], exact, rtol=0.08)
+
+
+def test_worked_covariances_with_a_sum():
+    """One series whose responses are 1, 2 and 3, and a second in its city that is twice as wide."""
+    scales = np.outer([1, 2], np.sqrt([1, 5, 14]))
+    pair = Distribution(0 * scales, HALF_WIDTH_IN_SCALES * scales, WALKS.shares[:, :3], WALKS.seeds[:2])
+    with_last = np.array([1 * 3, 2 * 3 + 1 * 2, 14])
+    assert_allclose(pair.covariances(np.array([1.0, 0])), [with_last, 2 * 0.6 * with_last])
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         read,
         scenario,
         screen,
+        study,
     )
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "read",
     "scenario",
     "screen",
+    "study",
 ]
 
 _PACKAGES = ("flows", "ingest", "models", "storage")

@@ -35,6 +35,8 @@ from models.registry import build
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from flows.report.studies.parts import Study
+
 Table = Frame | str | PathLike[str]
 Settings = Mapping[str, object] | None
 
@@ -153,6 +155,40 @@ def scenario(
     (model,) = build(["recommended"], settings or {}).values()
     with _backend() as backend:
         return run_scenario(request, chosen, assemblies, own, model, backend)
+
+
+def study(
+    prices: Table,
+    method: str,
+    signals: Table | None = None,
+    official: Table | None = None,
+    *,
+    output: str | PathLike[str] | None = None,
+    region: str | None = None,
+    market: str | None = None,
+    holdout: int | None = None,
+    horizon: int | None = None,
+    origins: object = None,
+    settings: Settings = None,
+    seed: int = 0,
+    language: str = "en",
+    workers: int = 1,
+) -> "Study":
+    """Repeat a paper's study on one series: `.tables` and `.figures` by name, and a `.conclusion`.
+
+    `method` is fractional-grey, weighted-markov, keywords, indicators or lstm. `holdout` and `horizon` are
+    the paper's unless given. With `output`, a page and a workbook are written to that folder.
+    """
+    from flows.report.studies.writing import write_study
+    from flows.studies.run import Plan, run_study
+
+    plan = Plan(method, holdout, horizon, origins, settings or {}, seed, language)
+    named, row = find_series(_panels(prices, signals, official), region, market)
+    with _backend(workers) as backend:
+        result = run_study(named, row, plan, backend)
+    if output is not None:
+        write_study(result, Path(output))
+    return result
 
 
 def plot(

@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from fangjia.cli.commands import analysing, checking, configuring, importing, reading, running, stressing
+from fangjia.cli.commands import (
+    analysing,
+    checking,
+    configuring,
+    importing,
+    reading,
+    running,
+    stressing,
+    studying,
+)
 from fangjia.cli.terminal import TerminalLog, note, say
 from flows.errors import describe, exit_status
 from flows.progress import log
@@ -23,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 110},
 )
-for group in (running, checking, importing, analysing, reading, stressing, configuring):
+for group in (running, checking, importing, analysing, studying, reading, stressing, configuring):
     app.add_typer(group.commands)
 
 

@@ -4,7 +4,7 @@ Arrays are padded to the window, so that a series' numbers do not depend on its 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -63,6 +63,13 @@ class TrainingSet:
         """One series' inputs and targets."""
         usable = self.usable[row]
         return self.inputs[row, usable], self.path[row, YEAR:][usable]
+
+    def lone(self, row: int) -> "TrainingSet":
+        """One series, with the signals that were chosen across the whole panel."""
+        arrays = {
+            name: getattr(self, name)[[row]] for name in ("path", "usable", "unit", "signals", "inputs")
+        }
+        return replace(self, **arrays, names=[self.names[row]])
 
     @property
     def limits(self) -> tuple[Floats, Floats]:

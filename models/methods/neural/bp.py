@@ -53,7 +53,7 @@ class Bp(Learner):
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         alone = history.take(np.array([row]))
-        training = training_set(alone, self)
+        training = training_set(history, self).lone(row)
         ensemble = self._fit(training, alone)
         inputs, targets = training.of(0)
         fits = ensemble.middle + (self.network.outputs(ensemble.weights[0], inputs) - 0.5) * ensemble.span

@@ -3,6 +3,7 @@
 JAX is loaded only when a network is trained, so a process that merely builds the model can still fork.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -21,6 +22,9 @@ from models.tuners.search import Search
 
 FEWEST_EPOCHS, FEWEST_UNITS = 10, 4
 LOWEST_RATE = 0.001
+
+# Passes on a round's particles as they are tried, so that a caller can show progress.
+Watch = Callable[[Floats], Iterable[Floats]]
 
 
 class Hyperparameters(NamedTuple):
@@ -114,7 +118,7 @@ class PsoLstm(Lstm):
         low = [FEWEST_EPOCHS, FEWEST_UNITS, np.log(LOWEST_RATE)]
         return np.array(low), np.array([self.epochs, self.units, np.log(self.rate)])
 
-    def tune(self, samples: Floats) -> tuple[Hyperparameters, Search]:
+    def tune(self, samples: Floats, watch: Watch = iter) -> tuple[Hyperparameters, Search]:
         """The hyperparameters with the least error on the latest samples, and the search that found them.
 
         One training measures every epoch on its way, so a particle counts as its best stopping point.
@@ -129,7 +133,7 @@ class PsoLstm(Lstm):
             return float(errors.min())
 
         search = minimise(
-            lambda particles, _: np.array([[error(hyperparameters_at(one)) for one in particles[0]]]),
+            lambda particles, _: np.array([[error(hyperparameters_at(one)) for one in watch(particles[0])]]),
             *self.box(),
             tuner=self.tuner,
             population=self.population,
@@ -138,9 +142,9 @@ class PsoLstm(Lstm):
         )
         return min(tried, key=tried.__getitem__), search
 
-    def trace(self, alone: Panel) -> tuple[Lstm, Search]:
+    def trace(self, alone: Panel, watch: Watch = iter) -> tuple[Lstm, Search]:
         """The search on one series, and the plain network that it chose."""
-        chosen, search = self.tune(self.samples(self._adjusted(alone, 0)[0]))
+        chosen, search = self.tune(self.samples(self._adjusted(alone, 0)[0]), watch)
         return Lstm(**self.model_dump(include=set(Lstm.model_fields)) | chosen._asdict()), search
 
     def _search(self, logs: Floats) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from models.methods.svr.solver import CrossValidation, Estimator, Kernel, Problem
-from models.model import Forecast
+from models.model import Forecast, ModelError
 from models.panel import Floats, Ints, Panel
 from models.preprocessing.training_set import Learner, TrainingSet, training_set
 from models.tuners.registry import TunerName, minimise
@@ -56,15 +56,16 @@ class SupportVectors(Learner):
         hyperparameters = super().search(history)
         if self.tuner == "none":
             return hyperparameters
+        training = training_set(history, self)
         for members, representatives in self._groups(history):
-            sample = training_set(history.take(representatives), self)
-            problems = [Problem(self.estimator(), *sample.of(row)) for row in range(len(representatives))]
+            problems = [Problem(self.estimator(), *training.of(row)) for row in representatives]
             hyperparameters[members] = self.tune(problems)[0]
         return hyperparameters
 
     def tune(self, problems: Sequence[Problem]) -> tuple[Floats, Search]:
         """The C and gamma with the lowest mean loss on the problems' folds, and the search itself."""
-        assert self.tuner != "none"
+        if self.tuner == "none":
+            raise ModelError("With tuner=none there is no search to follow. Choose a tuner.")
         gammas = (self.gamma,) * 2 if self.kernel == "linear" else (self.gamma_min, self.gamma_max)
         low, high = np.log10([(self.c_min, self.c_max), gammas]).T
         # Sparrows drift toward 0 and fly along the diagonal. So positions are decades from the middle of the
@@ -117,7 +118,7 @@ class SupportVectors(Learner):
 
     def explain(self, history: Panel, hyperparameters: Floats, row: int) -> dict[str, pd.DataFrame]:
         rows = np.array([row])
-        training = training_set(history.take(rows), self)
+        training = training_set(history, self).lone(row)
         predict, weights = self._fit(training, hyperparameters[rows])
         c, gamma = self._parameters(hyperparameters)[row]
         problem = Problem(self.estimator(), *training.of(0))
@@ -125,7 +126,7 @@ class SupportVectors(Learner):
             "kernel": self.kernel,
             "tuner": self.tuner if np.isfinite(hyperparameters[row]).all() else "none",
             "C": c,
-            "gamma": gamma,
+            "gamma": np.nan if self.kernel == "linear" else gamma,
             "support vectors": np.count_nonzero(weights),
             "MSE on folds": CrossValidation([problem], self.folds).loss(c, gamma),
         }

@@ -1,0 +1,1 @@
+"""What a study is made of, and the page and workbook that show it."""

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import time
 
@@ -17,12 +18,25 @@ def process_and_square(number):
     return os.getpid(), number**2
 
 
-def test_long_work_moves_to_other_processes_and_keeps_its_order(monkeypatch):
-    monkeypatch.setattr(workers, "POOL_START_SECONDS", 0)
+def test_long_work_is_shared_with_other_processes_and_keeps_its_order(monkeypatch):
+    monkeypatch.setattr(workers, "HELPER_START_SECONDS", 0)
     with workers.Workers(2) as pool:
         processes, squares = zip(*pool.map(process_and_square, range(20)), strict=True)
     assert squares == tuple(number**2 for number in range(20))
-    assert set(processes) - {os.getpid()}
+    assert len(set(processes)) == 2
+    assert processes[-1] == os.getpid()
+
+
+def test_short_work_starts_no_process():
+    earlier = set(multiprocessing.active_children())
+    with workers.Workers(2) as pool:
+        assert list(pool.map(abs, [-1, -2, -3])) == [1, 2, 3]
+        assert set(multiprocessing.active_children()) <= earlier
+
+
+def test_many_cores_do_not_multiply_the_memory(monkeypatch):
+    monkeypatch.setattr(workers, "cpu_count", lambda: 64)
+    assert workers.Workers()._count == 4
 
 
 def test_postgresql_and_one_worker_give_the_same_numbers(site, monkeypatch, home):

@@ -1,7 +1,7 @@
 """The three deployments. Their times come from the settings; a pause and other edits in the UI hold."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from importlib.metadata import version
 from typing import Any
 
@@ -14,6 +14,7 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.schedules import Cron
+from prefect.types import DateTime
 from prefect.types.entrypoint import EntrypointType
 
 from flows.progress import log
@@ -107,7 +108,7 @@ async def _clear_schedules(client: PrefectClient, earlier: DeploymentResponse) -
     missed = filters.FlowRunFilter(
         deployment_id=filters.FlowRunFilterDeploymentId(any_=[earlier.id]),
         state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=[StateType.SCHEDULED])),
-        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=datetime.now(UTC)),
+        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=DateTime.now(UTC)),
     )
     for flow_run in await client.read_flow_runs(flow_run_filter=missed):
         if flow_run.auto_scheduled and not flow_run.run_count:

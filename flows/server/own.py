@@ -1,6 +1,7 @@
 """A Prefect server on a thread of this process, which saves importing Prefect twice and dies with a kill."""
 
 import asyncio
+import gc
 import os
 import socket
 import sqlite3
@@ -39,7 +40,11 @@ def own_server(settings: Settings, serve_on: int | None) -> Iterator[str]:
     address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
     log.info("Starting Prefect")
     _configure(address, settings.history_days)
+    if serve_on is None:
+        # Automations are for a lasting server, and setting them up would build the whole API twice more.
+        os.environ["PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED"] = "false"
     _create_database()
+    gc.disable()  # What Prefect makes as it starts lives for good, so collecting would only cost time.
     import uvicorn
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
@@ -55,6 +60,8 @@ def own_server(settings: Settings, serve_on: int | None) -> Iterator[str]:
         if not thread.is_alive():
             raise _did_not_start()
         time.sleep(0.02)
+    gc.freeze()
+    gc.enable()
     try:
         yield f"{address}/api"
     finally:

@@ -27,6 +27,7 @@ CITY_PRICES = {
 }  # fmt: skip
 DISTRICT_SHARES = {("成都", "锦江"): 1.45, ("成都", "武侯"): 1.2, ("成都", "双流"): 0.85}
 KEYWORD_LEAD = 2
+GROUPS = {"loans": {"北京": 3.5, "上海": 2.0, "成都": 1.0, "武汉": 0.5}}
 
 
 def enter_demo_home() -> None:
@@ -49,6 +50,7 @@ def enter_demo_home() -> None:
 def simulate_and_refit(settings: Settings) -> Refit:
     """Record a run of some months ago, for a track record; then bring the figures up to date and fit them."""
     today = settings.now().date()
+    settings = settings.model_copy(update={"groups": GROUPS})
 
     def refit_as_of(months_ago: int) -> Refit:
         with writing(earlier.engine) as connection:

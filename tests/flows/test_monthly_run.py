@@ -121,6 +121,7 @@ def test_the_demo_keeps_to_a_home_of_its_own(home, monkeypatch, tmp_path, proxy)
     monkeypatch.setenv("FANGJIA_HOME", str(home / "demo"))
     assert query("SELECT DISTINCT source FROM latest_forecasts") == [("simulated",)]
     assert value("SELECT MAX(horizon) FROM track_record") == 6
+    assert ("loans",) in query("SELECT DISTINCT group_name FROM group_forecasts")
     explained = fangjia("explain", "chengdu")
     assert "Weights" in explained
     assert "买房" in explained

@@ -10,7 +10,7 @@ from flows.steps.frames.panels import panels_of
 from flows.steps.outlook.membership import groups_of
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
-from models.groups.forecast import forecast_groups, mean_change
+from models.groups.forecast import count_range, forecast_groups, group_paths, mean_change
 from models.groups.group import SMALLEST_PRINTED_RISE, group_history
 from models.groups.scenario import condition
 from models.panel import month_number
@@ -34,18 +34,19 @@ def tier_errors(panel, groups):
 
 
 def group_cases(panel, groups, result):
-    for group, forecast in zip(groups, forecast_groups(result, groups), strict=True):
+    bounds = forecast_groups(result, groups).bounds()
+    for place, (group, forecast) in enumerate(zip(groups, group_paths(result, groups), strict=True)):
         history, start = group_history(group, panel.prices), result.origin - panel.first_month
         actual = np.log(history.levels[start + 1 : start + 13] / history.levels[start])
         rising, known = history.rising[start + 1 : start + 13], slice(len(actual))
-        low, high = np.quantile(forecast.rising, [0.1, 0.9], axis=0, method="nearest")[:, known]
+        low, high = count_range(forecast.rising[:, known])
         monthly = np.diff(result.changes[group.members[result.rows]], prepend=0)[:, known]
-        bounds = forecast.bounds()
         yield pd.DataFrame(
             {
                 "group": group.name,
                 "horizon": np.arange(1, len(actual) + 1),
-                "80% held": (bounds["lo80"][known] <= actual) & (actual <= bounds["hi80"][known]),
+                "80% held": (bounds["lo80"][place, known] <= actual)
+                & (actual <= bounds["hi80"][place, known]),
                 "range of rising held": (low <= rising) & (rising <= high),
                 "expected count's error": abs(forecast.rising.mean(axis=0)[known] - rising),
                 "signs' error": abs((monthly > 0).sum(axis=0) - rising),
@@ -60,7 +61,7 @@ def scenario_errors(panel, group, result):
     change = float(mean_change(np.full(len(actual), 1 / len(actual)), actual))
     last = {
         name: 100 * each[:, -1]
-        for name, each in condition(result, group, group.members, change).changes.items()
+        for name, each in condition(result.of(group.members), group, change).changes.items()
     }
     return {
         "scenario": abs(last["forecast"] - 100 * actual).mean(),

@@ -100,7 +100,7 @@ def forecast_panel(
         inputs=stored.inputs.assign(panel=panel_id),
     )
     recommended = [result for result in found.results if result.label == "recommended"]
-    beyond = panel_outlook(stored, wanted, recommended, settings.groups, backend)
+    beyond = panel_outlook(stored, wanted, recommended, settings.groups)
     return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition, beyond)
 
 

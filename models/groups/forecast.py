@@ -1,31 +1,47 @@
-"""Bottom-up forecasts of groups, summed from their members' joint paths."""
+"""Bottom-up forecasts of groups, from their members' joint distribution."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.engine.result import Result
 from models.groups.group import SMALLEST_PRINTED_RISE, Group
 from models.panel import Bools, Floats
-from models.uncertainty.distribution import QUANTILES
+from models.uncertainty.distribution import QUANTILES, Marginals
 
 # Paths are drawn for this many series at a time, so that memory does not grow with the panel.
 SERIES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class GroupForecast:
-    """Log changes from the origin. `change` is by horizon, and the other arrays are draws by horizon."""
+class GroupPaths:
+    """Draws by horizon."""
 
-    change: Floats
-    paths: Floats
+    # Log changes from the origin.
+    changes: Floats
     # How many members rise in the month, and how many stand above their price at the origin.
     rising: Floats
     higher: Floats
 
-    def bounds(self) -> dict[str, Floats]:
-        return dict(zip(QUANTILES, np.quantile(self.paths, list(QUANTILES.values()), axis=0), strict=True))
+
+def shares_of(groups: Sequence[Group], result: Result) -> Floats:
+    """Group by series of the result: weights that sum to 1. Each group must have a member there."""
+    weights = np.array([group.weights[result.rows] for group in groups])
+    shares: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return shares
+
+
+def mean_change(shares: Floats, changes: Floats) -> Floats:
+    """The log change of a basket: the weighted mean of its members' changes in percent."""
+    change: Floats = np.log(shares @ np.exp(changes))
+    return change
+
+
+def forecast_groups(result: Result, groups: Sequence[Group]) -> Marginals:
+    """Log changes from the origin, group by horizon."""
+    shares = shares_of(groups, result)
+    return replace(result.distribution.weighted_sums(shares), median=mean_change(shares, result.changes))
 
 
 def paths_in_parts(result: Result, wanted: Bools) -> Iterator[tuple[Result, Floats]]:
@@ -36,29 +52,28 @@ def paths_in_parts(result: Result, wanted: Bools) -> Iterator[tuple[Result, Floa
         yield part, part.paths()
 
 
-def shares_of(group: Group, result: Result) -> Floats:
-    """The weights of the members that have a forecast, summing to 1, by the panel's row."""
-    shares = np.zeros(len(group.weights))
-    shares[result.rows] = group.weights[result.rows]
-    return shares / float(shares.sum())
-
-
-def mean_change(shares: Floats, changes: Floats) -> Floats:
-    """The log change of a basket: the weighted mean of its members' changes in percent."""
-    change: Floats = np.log(shares @ np.exp(changes))
-    return change
-
-
-def forecast_groups(result: Result, groups: Sequence[Group]) -> list[GroupForecast]:
-    """Each group must have a member in the result."""
-    shares = np.array([shares_of(group, result) for group in groups])
-    sums = [_sums(shares[:, part.rows], part, paths) for part, paths in paths_in_parts(result, shares.any(0))]
-    errors, rising, higher = np.sum(sums, axis=0)
-    changes = mean_change(shares[:, result.rows], result.changes)
+def group_paths(result: Result, groups: Sequence[Group]) -> list[GroupPaths]:
+    shares, members = shares_of(groups, result), np.any([group.members for group in groups], axis=0)
+    errors, rising, higher = np.sum(
+        [
+            _sums(shares[:, np.searchsorted(result.rows, part.rows)], part, paths)
+            for part, paths in paths_in_parts(result, members)
+        ],
+        axis=0,
+    )
     return [
-        GroupForecast(change, change + errors[place].T, rising[place].T, higher[place].T)
-        for place, change in enumerate(changes)
+        GroupPaths(change + errors[place].T, rising[place].T, higher[place].T)
+        for place, change in enumerate(mean_change(shares, result.changes))
     ]
+
+
+def count_range(counts: Floats) -> tuple[Floats, Floats]:
+    """The whole numbers that leave as near a tenth of the draws as can be on each side, by horizon."""
+    candidates, tail = np.arange(counts.max() + 1)[:, None, None], QUANTILES["lo80"]
+    low = np.abs((counts < candidates).mean(axis=1) - tail).argmin(axis=0)
+    high = np.abs((counts > candidates).mean(axis=1) - tail).argmin(axis=0)
+    expected = counts.mean(axis=0)
+    return np.minimum(low, np.floor(expected)), np.maximum(high, np.ceil(expected))
 
 
 def _sums(shares: Floats, part: Result, paths: Floats) -> list[Floats]:

@@ -9,15 +9,15 @@ from flows.steps.assembly import SHORT_HISTORY
 from flows.steps.outlook.membership import Members, groups_of
 from flows.steps.outlook.positions import LAST_MONTHS_FORECAST, cycle_table
 from models.arrays import shifted
-from models.engine.backend import Backend, fingerprint
+from models.engine.backend import fingerprint
 from models.engine.result import Result
 from models.evaluation.measures import mean_scores
 from models.groups.backtest import group_cases
 from models.groups.cycle import chance_low_is_past
-from models.groups.forecast import GroupForecast, forecast_groups
+from models.groups.forecast import GroupPaths, count_range, forecast_groups, group_paths
 from models.groups.group import Group, GroupHistory, group_history
 from models.panel import Floats, Panel, month_name, month_names
-from models.uncertainty.distribution import QUANTILES
+from models.uncertainty.distribution import Marginals
 from storage.outlook import GroupResults
 
 
@@ -26,7 +26,6 @@ def forecast_panel_groups(
     prices: Floats,
     results: Sequence[Result],
     own_groups: Mapping[str, Members],
-    backend: Backend,
 ) -> list[tuple[Group, GroupResults]]:
     """Each group that has a forecast. `results` are one model's by origin, and `prices` free of spikes."""
     by_origin = {result.origin: result for result in results}
@@ -41,11 +40,13 @@ def forecast_panel_groups(
         histories = [group_history(group, prices[:, : origin + 1 - panel.first_month]) for group in groups]
         levels = np.array([history.levels for history in histories])
         earlier = [result for result in results if result.origin <= origin]
-        cases = group_cases(earlier, groups, levels, panel.first_month, backend)
-        for place, forecast in enumerate(forecast_groups(by_origin[origin], groups)):
+        cases = group_cases(earlier, groups, levels, panel.first_month)
+        forecasts = forecast_groups(by_origin[origin], groups)
+        for place, paths in enumerate(group_paths(by_origin[origin], groups)):
+            forecast = Marginals(forecasts.median[place], forecasts.half_widths[place])
             group, history, its_cases = groups[place], histories[place], cases[cases["group"] == place]
             fit = _fit(group, history, by_origin[origin], own_groups)
-            tables.append((group, _tables(fit, history, forecast, its_cases, origin)))
+            tables.append((group, _tables(fit, history, forecast, paths, its_cases, origin)))
     return tables
 
 
@@ -67,10 +68,15 @@ def _fit(
 
 
 def _tables(
-    fit: dict[str, object], history: GroupHistory, forecast: GroupForecast, cases: pd.DataFrame, origin: int
+    fit: dict[str, object],
+    history: GroupHistory,
+    forecast: Marginals,
+    paths: GroupPaths,
+    cases: pd.DataFrame,
+    origin: int,
 ) -> GroupResults:
     past, first_month = len(history.levels), origin + 1 - len(history.levels)
-    levels = np.r_[history.levels, history.levels[-1] * np.exp(forecast.change)]
+    levels = np.r_[history.levels, history.levels[-1] * np.exp(forecast.median)]
     months = {
         "month": month_names(first_month + np.arange(len(levels))),
         "level": levels,
@@ -85,10 +91,10 @@ def _tables(
         levels=pd.DataFrame(published | {"series": history.series, "rising": history.rising}).dropna(
             subset="level"
         ),
-        forecasts=pd.DataFrame(coming | _distribution(forecast)),
+        forecasts=pd.DataFrame(coming | _distribution(forecast, paths)),
         scores=mean_scores(cases.dropna(subset="actual"), ["horizon"]).reset_index(),
         cycle=cycle_table(
-            history.levels[None], first_month, [origin], chance_low_is_past(forecast.paths[:, None])
+            history.levels[None], first_month, [origin], chance_low_is_past(paths.changes[:, None])
         ),
         backtest=last_month.assign(
             previous_origin=month_name(origin - 1), month=month_names(origin - 1 + last_month["horizon"])
@@ -96,15 +102,18 @@ def _tables(
     )
 
 
-def _distribution(forecast: GroupForecast) -> dict[str, Floats]:
+def _distribution(forecast: Marginals, paths: GroupPaths) -> dict[str, Floats]:
     columns = {
-        "horizon": np.arange(1, len(forecast.change) + 1),
-        "change_pct": 100 * np.expm1(forecast.change),
+        "horizon": np.arange(1, len(forecast.median) + 1),
+        "change_pct": 100 * np.expm1(forecast.median),
         **{f"change_{name}": 100 * np.expm1(bound) for name, bound in forecast.bounds().items()},
-        "p_fall": (forecast.paths < 0).mean(axis=0),
+        "p_fall": forecast.chance_below(0),
     }
-    for name, counts in {"rising": forecast.rising, "higher": forecast.higher}.items():
-        columns[name] = counts.mean(axis=0)
-        for bound in ("lo80", "hi80"):
-            columns[f"{name}_{bound}"] = np.quantile(counts, QUANTILES[bound], axis=0, method="nearest")
+    for name, counts in {"rising": paths.rising, "higher": paths.higher}.items():
+        low, high = count_range(counts)
+        columns |= {
+            name: counts.mean(axis=0),
+            f"{name}_lo80": low.astype(int),
+            f"{name}_hi80": high.astype(int),
+        }
     return columns

@@ -11,7 +11,6 @@ from flows.steps.outlook.membership import Members
 from flows.steps.outlook.positions import forecast_changes, last_months_backtest, series_cycles
 from flows.steps.panels import StoredPanel
 from ingest.regions.cities import city_table
-from models.engine.backend import Backend
 from models.engine.result import Result
 from models.panel import Bools
 from models.preprocessing.cleaning import clean
@@ -36,7 +35,6 @@ def panel_outlook(
     wanted: Bools,
     results: Sequence[Result],
     own_groups: Mapping[str, Members],
-    backend: Backend,
 ) -> PanelOutlook:
     """A group is kept only if all its members are wanted, so that it agrees with what is stored of them."""
     panel = stored.panel
@@ -46,7 +44,7 @@ def panel_outlook(
         rows = frame["series"].to_numpy(int)
         return frame.assign(id=stored.ids[rows])[wanted[rows]]
 
-    groups = forecast_panel_groups(panel, prices, results, own_groups, backend)
+    groups = forecast_panel_groups(panel, prices, results, own_groups)
     return PanelOutlook(
         stored.source,
         int(stored.ids.min()),

@@ -11,13 +11,14 @@ from flows.steps.assembly import Assembly
 from flows.steps.outlook.membership import Members, groups_of
 from ingest.errors import InputError
 from models.engine.backend import Backend
+from models.engine.result import Result
 from models.engine.rolling import Engine
 from models.groups.group import Group, group_history
 from models.groups.scenario import Conditional, condition, extreme_span
 from models.model import LONGEST_HORIZON, Model, ModelError
 from models.panel import month_name, month_names
 from models.preprocessing.cleaning import clean
-from models.uncertainty.distribution import DRAWS, QUANTILES
+from models.uncertainty.distribution import QUANTILES
 
 # In percent. Nothing that the model has learnt bears on changes beyond these.
 SMALLEST_CHANGE, LARGEST_CHANGE = -90, 300
@@ -57,10 +58,10 @@ def run_scenario(
     (result,) = Engine(panel, {origin: wanted}, request.months, backend).results({"recommended": model})
     if not group.members[result.rows].any():
         raise ModelError(f"Group {group.name} has no forecast to start from: {result.outcomes[0][2]}.")
-    conditional = condition(result, group, wanted, float(np.log1p(request.change_pct / 100)))
-    table = _table(assembly, conditional, origin).assign(source=source)
-    facts = _facts(request, assembly, group, conditional, origin)
-    left_out = int(wanted.sum()) - len(conditional.rows)
+    conditional = condition(result, group, float(np.log1p(request.change_pct / 100)))
+    table = _table(assembly, conditional, result).assign(source=source)
+    facts = _facts(request, assembly, group, conditional, result)
+    left_out = int(wanted.sum()) - len(result.rows)
     table = table[["source", *table.columns[:-1]]]
     table.attrs = {**facts, "summary": _summary(request, f"{source} {group.market}".strip(), facts, left_out)}
     return table
@@ -88,10 +89,10 @@ def _choose_group(
     return max((pair for pair in groups if pair[1].market == market), key=lambda pair: pair[1].members.sum())
 
 
-def _table(assembly: Assembly, conditional: Conditional, origin: int) -> pd.DataFrame:
-    panel, months = assembly.panel, conditional.changes["forecast"].shape[1]
-    rows, horizons = conditional.rows.repeat(months), np.tile(np.arange(1, months + 1), len(conditional.rows))
-    start = panel.prices[rows, origin - panel.first_month] * assembly.scales[rows]
+def _table(assembly: Assembly, conditional: Conditional, result: Result) -> pd.DataFrame:
+    panel, origin, months = assembly.panel, result.origin, result.changes.shape[1]
+    rows, horizons = result.rows.repeat(months), np.tile(np.arange(1, months + 1), len(result.rows))
+    start = result.start.repeat(months) * assembly.scales[rows]
     changes = {name: change.ravel() for name, change in conditional.changes.items()}
     return pd.DataFrame(
         {
@@ -108,14 +109,14 @@ def _table(assembly: Assembly, conditional: Conditional, origin: int) -> pd.Data
 
 
 def _facts(
-    request: Request, assembly: Assembly, group: Group, conditional: Conditional, origin: int
+    request: Request, assembly: Assembly, group: Group, conditional: Conditional, result: Result
 ) -> dict[str, object]:
-    panel = assembly.panel
+    panel, origin = assembly.panel, result.origin
     levels = group_history(group, clean(panel.prices).unspiked[:, : origin + 1 - panel.first_month]).levels
     facts: dict[str, object] = {
         "origin": month_name(origin),
-        "series": int(group.members[conditional.rows].sum()),
-        "weight_share": float(group.weights[conditional.rows].sum()),
+        "series": int(group.members[result.rows].sum()),
+        "weight_share": float(group.weights[result.rows].sum()),
         "forecast_change_pct": float(100 * np.expm1(conditional.expected)),
         "probability": conditional.probability,
     }
@@ -129,7 +130,7 @@ def _facts(
 
 def _summary(request: Request, where: str, facts: Mapping[str, Any], left_out: int) -> list[str]:
     side = "lower" if request.change_pct <= facts["forecast_change_pct"] else "higher"
-    chance = f"{facts['probability']:.1%}" if facts["probability"] else f"under {1 / DRAWS:.1%}"
+    chance = f"{facts['probability']:.1%}" if facts["probability"] >= 0.001 else "under 0.1%"
     lines = [
         f"Given that group {request.group} ({where}, {facts['series']:,} series) changes by "
         f"{request.change_pct:+z.1f}% in the {request.months} months from {facts['origin']}.",

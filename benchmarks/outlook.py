@@ -21,6 +21,11 @@ FIRST_ORIGIN, LAST_ORIGIN = "2014-01", "2024-11"
 SCENARIO_SPACING = 3
 
 
+def official_index():
+    (named,) = panels_of(fangjia.read(DATA / "prices/nbs70_2006_2024.csv").prices)
+    return named.panel, list(groups_of(named.panel, {}))
+
+
 def tier_errors(panel, groups):
     """Points between each tier's monthly change and the published one, from 2020 on."""
     levels = {(group.name, group.market): group_history(group, panel.prices).levels for group in groups}
@@ -56,7 +61,7 @@ def group_cases(panel, groups, result):
 
 
 def scenario_errors(panel, group, result):
-    """Given the change that followed: the cities' errors in the last month, and those of one change for all."""
+    """Given the change that followed: the cities' last errors, and those of one change for all."""
     actual = result.of(group.members).actual(panel)[:, -1]
     change = float(mean_change(np.full(len(actual), 1 / len(actual)), actual))
     last = {
@@ -71,9 +76,8 @@ def scenario_errors(panel, group, result):
 
 
 def main():
-    (named,) = panels_of(fangjia.read(DATA / "prices/nbs70_2006_2024.csv").prices)
-    panel, model, backend = named.panel, build(["recommended"], {}), Backend({})
-    groups = list(groups_of(panel, {}))
+    panel, groups = official_index()
+    model, backend = build(["recommended"], {}), Backend({})
     print(f"Tier history is within {max(tier_errors(panel, groups)):.3f} points of the published figures.\n")
 
     origins = range(month_number(FIRST_ORIGIN), month_number(LAST_ORIGIN) + 1)

@@ -44,7 +44,7 @@ def print_scores(result: BacktestResult) -> None:
             print_frame(f"Error by {name}", errors)
         say("error and bias are in percent. p_value tests the error against no change (Diebold-Mariano).")
         if result.scores["p_value"].isna().all():
-            say("That test needs a third origin whose forecasts do not overlap those of two others.")
+            say("That test needs origins that span at least two horizons.")
     for line in result.notes:
         say(line)
 

@@ -43,6 +43,9 @@ def test_the_walk_from_a_spreadsheet_to_a_forecast(tmp_path, command, monkeypatc
                 command(*" ".join(offline).replace("beijing chaoyang", "chengdu wuhou").split())
     assert len(pd.read_excel("forecasts.xlsx", engine="calamine")) == 3 * 12
     assert pd.read_csv("out.csv")["model"].nunique() == 5
+    notebook = {}
+    exec(blocks(ROOT / "docs/api.md", "python")[0], notebook)
+    assert len(notebook["stress"]) == 3 * 36
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

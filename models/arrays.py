@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.panel import Bools, Floats
+from models.panel import Bools, Floats, Ints, Names
 
 
 def quantile(values: Floats, share: float = 0.5) -> Floats:
@@ -43,6 +43,23 @@ def mean(values: Floats, weights: Floats | Bools | float = 1.0, axis: int | tupl
         total > 0, total, np.nan
     )
     return result
+
+
+def group_totals(values: Floats, groups: Names | Ints) -> tuple[Floats, Floats]:
+    """For each row, the sum of the known values in its group's rows, and their count."""
+    order = np.argsort(groups, kind="stable")
+    _, starts, group = np.unique(groups[order], return_index=True, return_inverse=True)
+    known = np.isfinite(values[order])
+    total = np.add.reduceat(np.where(known, values[order], 0), starts)
+    count = np.add.reduceat(known, starts, dtype=np.float64)
+    group = group[np.argsort(order)]
+    return total[group], count[group]
+
+
+def group_means(values: Floats, groups: Names | Ints) -> Floats:
+    """For each row, the mean of its group's rows, ignoring NaN."""
+    total, count = group_totals(values, groups)
+    return total / np.where(count > 0, count, np.nan)
 
 
 def ewma(values: Floats, decay: float) -> Floats:

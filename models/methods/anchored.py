@@ -72,25 +72,27 @@ def noise_in_newest(logs: Floats) -> Floats:
 
 def index_weights(history: Panel, official: Panel) -> Floats:
     """Series by official series: its own city's index, or else those of cities like it. Rows sum to one."""
-
-    def shares(members: Bools, otherwise: Floats | float) -> Floats:
-        count = members.sum(axis=1, keepdims=True)
-        return np.where(count > 0, members / np.maximum(count, 1), otherwise)
-
-    def same(table: dict[str, object], default: object) -> Bools:
-        ours, theirs = (
-            np.array([table.get(city, default) for city in one.city]) for one in (history, official)
-        )
-        return np.equal.outer(ours, theirs)
-
     market = np.equal.outer(np.where(history.market == "", USUAL_MARKET, history.market), official.market)
     market |= ~market.any(axis=1, keepdims=True)
-    nation = shares(market, 0)
-    tier = shares(market & same({**history.tiers}, USUAL_TIER) & (history.city != NATIONAL)[:, None], nation)
-    placed = np.isin(history.city, list(history.provinces))[:, None]
-    province = shares(market & same({**history.provinces}, "") & placed, tier)
+    same_city = np.equal.outer(history.city, official.city)
+    same_province = np.equal.outer(
+        [history.provinces.get(city, city) for city in history.city],
+        [official.provinces.get(city, city) for city in official.city],
+    )
+    same_tier = np.equal.outer(
+        [history.tiers.get(city, USUAL_TIER) for city in history.city],
+        [official.tiers.get(city, USUAL_TIER) for city in official.city],
+    )
+    nation = _equal_shares(market, otherwise=0)
+    tier = _equal_shares(market & same_tier & (history.city != NATIONAL)[:, None], otherwise=nation)
+    province = _equal_shares(market & same_province, otherwise=tier)
     alike = PROVINCE_SHARE * province + (1 - PROVINCE_SHARE) * tier
-    return shares(market & np.equal.outer(history.city, official.city), alike)
+    return _equal_shares(market & same_city, otherwise=alike)
+
+
+def _equal_shares(members: Bools, otherwise: Floats | float) -> Floats:
+    count = members.sum(axis=1, keepdims=True)
+    return np.where(count > 0, members / np.maximum(count, 1), otherwise)
 
 
 def _index_changes(history: Panel, horizon: int) -> Floats:

@@ -1,17 +1,34 @@
-"""Leading-indicator regression: what screened signals add beyond a series' own momentum."""
+"""A pooled leading-indicator regression: what the screened signals add to a series' own momentum.
 
-from dataclasses import replace
+Each keyword or indicator has one set of coefficients for the whole panel, at each horizon.
+"""
+
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 
-from models.arrays import ewma, mean, shifted
-from models.methods.pooled.common_factor import common_factor
-from models.model import Forecast
-from models.panel import NATIONAL, Bools, Floats, Ints, Panel
-from models.preprocessing.screening import FEWEST_MONTHS, Screened, in_both_forms, screen
+from models.arrays import newest, shifted
+from models.model import LEARNING_HORIZON, Forecast
+from models.panel import Floats, Ints, Panel
+from models.preprocessing.correlation import standardised
+from models.preprocessing.hypotheses import (
+    CHANGE,
+    FEWEST_MONTHS,
+    YEARLY_CHANGE,
+    hypothesis_numbers,
+    in_all_forms,
+)
+from models.preprocessing.screening import Screened, Selection, screen
 
+# The strongest hypotheses used for each series.
 MOST_SIGNALS = 3
+# Signals are winsorised at this many standard deviations.
+WINSOR_LIMIT = 4
+# In months of the whole panel. It grows with the square root of the horizon, since outcomes overlap.
+RIDGE_PENALTY = 2
+# The share of a month's weight that survives another month.
+SAMPLE_DECAY = 0.98
 
 
 class Leads(Screened):
@@ -21,77 +38,70 @@ class Leads(Screened):
     stride: ClassVar[int] = 1
 
     def forecast(self, history: Panel, hyperparameters: Floats, horizon: int) -> Forecast:
-        own, led = self._adjustments(history, horizon)
-        if len(history) > 1:
-            # A national signal shows far more clearly in the market's moves than in any one series'.
-            own[~led] = self._adjustments(self._market(history), horizon)[0]
-        return Forecast(own)
-
-    def _market(self, history: Panel) -> Panel:
-        moves = common_factor(np.diff(np.log(history.prices[:, -self.screen_months - 2 :]), prepend=np.nan))
-        index = np.where(np.isfinite(moves), np.exp(np.nancumsum(moves)), np.nan)
-        prices = np.pad(index, (history.prices.shape[1] - len(index), 0), constant_values=np.nan)
-        return replace(history.take(slice(1)), city=np.array([NATIONAL]), prices=prices[None])
-
-    def _adjustments(self, history: Panel, horizon: int) -> tuple[Floats, Bools]:
-        """Series by horizon, and which series have a signal."""
-        adjustments = np.zeros((len(history), horizon))
+        adjustments = np.zeros((len(history), LEARNING_HORIZON))
         selection = screen(history, self)
-        led = selection.kept.sum(axis=1) > 0
-        if led.any():
-            rows = np.flatnonzero(led)
-            best = rows[:, None], selection.strongest(MOST_SIGNALS)[rows]
-            moves = np.diff(np.log(history.prices[rows, -self.screen_months - 1 :]))
-            values = in_both_forms(history.signals.values)[best[1], selection.form[best], -moves.shape[1] :]
-            values = np.where(selection.kept[best][..., None], _standardised(values), 0)
-            effects = _monthly_effects(moves, values, selection.lag[best], horizon)
-            adjustments[rows] = np.cumsum(effects, axis=1)
-        return adjustments, led
+        months = min(self.screen_months, history.prices.shape[1])
+        logs = np.log(newest(history.prices, months))
+        for rows, signals in _groups(history, selection):
+            forms = in_all_forms(history.signals.values[signals.ravel()], months)
+            forms = standardised(forms).clip(-WINSOR_LIMIT, WINSOR_LIMIT).reshape(*signals.shape, -1, months)
+            first = rows[0], signals[0]
+            adjustments[rows] = _effects(logs[rows], forms, selection.form[first], selection.lag[first])
+        # Past a year the signals add nothing more.
+        return Forecast(adjustments[:, np.minimum(np.arange(horizon), LEARNING_HORIZON - 1)])
 
 
-def _standardised(values: Floats) -> Floats:
-    centred = values - mean(values)[..., None]
-    return np.clip(centred / np.fmax(np.sqrt(mean(centred**2)), 1e-300)[..., None], -4, 4)
+def _groups(history: Panel, selection: Selection) -> Iterator[tuple[Ints, Ints]]:
+    """The series that use the same hypotheses in the same way, and their signals: series by hypothesis."""
+    signals = selection.strongest(MOST_SIGNALS)
+    chosen = np.arange(len(history))[:, None], signals
+    kept = selection.kept[chosen]
+    uses = [hypothesis_numbers(history)[signals], selection.form[chosen], selection.lag[chosen]]
+    _, group = np.unique(np.hstack(np.where(kept, uses, -1)), axis=0, return_inverse=True)
+    for number in np.unique(group[kept.any(axis=1)]):
+        rows = np.flatnonzero(group == number)
+        yield rows, signals[rows][:, kept[rows[0]]]
 
 
-def _monthly_effects(moves: Floats, values: Floats, lags: Ints, horizon: int) -> Floats:
-    """Series by horizon: the part of each coming month's change that the signals foretell."""
-    earlier = np.stack([shifted(values, back) for back in range(max(lags.max(), 1))])
-    # The figures already out whose effect has yet to show in the price.
-    pending = mean(earlier, np.arange(len(earlier))[:, None, None, None] < lags[..., None], axis=0)
-    momentum = np.stack([np.ones_like(moves), moves, ewma(moves, 0.6), ewma(moves, 0.9)], axis=1)
-    effects = np.zeros((len(moves), horizon))
-    for ahead in range(1, horizon + 1):
-        aligned = np.take_along_axis(earlier, np.maximum(lags - ahead, 0)[None, ..., None], axis=0)[0]
-        inputs = np.where((ahead <= lags)[..., None], aligned, pending)
-        inputs[lags == 0] = 0
-        # The same month of an earlier year, so that a seasonal signal gets no credit for the season.
-        season = shifted(moves, -ahead % 12)[:, None]
-        controls = np.concatenate([momentum, np.nan_to_num(season)], axis=1)
-        effects[:, ahead - 1] = _added_by(inputs, controls, shifted(moves, -ahead))
+def _effects(logs: Floats, forms: Floats, best_forms: Ints, lags: Ints) -> Floats:
+    """Series by horizon. `forms` is series by signal by form by month."""
+    changes = logs - shifted(logs, 1)
+    latest = [forms[:, signal, form] for signal in range(len(lags)) for form in (CHANGE, YEARLY_CHANGE)]
+    pending = np.zeros((len(lags), *logs.shape))
+    effects = np.zeros((len(logs), LEARNING_HORIZON))
+    for ahead in range(1, LEARNING_HORIZON + 1):
+        # The figures already out whose effect falls due within so many months.
+        for signal in np.flatnonzero(lags >= ahead):
+            pending[signal] += shifted(forms[:, signal, best_forms[signal]], lags[signal] - ahead)
+        outcome = shifted(logs, -ahead) - logs
+        # The same months a year before, so that a seasonal signal gets no credit for the season.
+        controls = [np.ones_like(logs), changes, shifted(outcome, 12)]
+        inputs = [*pending / np.sqrt(np.minimum(lags, ahead))[:, None, None], *latest]
+        known = np.isfinite(outcome + changes + pending.sum(axis=0))
+        if known.any(axis=0).sum() >= FEWEST_MONTHS // 2:
+            effects[:, ahead - 1] = added_by(
+                np.nan_to_num(inputs),
+                np.nan_to_num(controls),
+                outcome,
+                sample_weight=known * SAMPLE_DECAY ** np.arange(logs.shape[1])[::-1],
+                ridge_penalty=RIDGE_PENALTY * np.sqrt(ahead) / known.any(axis=0).sum(),
+            )
     return effects
 
 
-def _added_by(inputs: Floats, momentum: Floats, target: Floats) -> Floats:
-    """Regress the target on what is new in the inputs, and apply that to the newest month."""
-    known = np.isfinite(target) & np.isfinite(inputs).all(axis=1) & np.isfinite(momentum).all(axis=1)
-    both = np.nan_to_num(np.concatenate([inputs, target[:, None]], axis=1))
-    momentum = np.nan_to_num(momentum)
-    left = both - _slopes(momentum, both, known, 1e-9).mT @ momentum
-    news, surprise = left[:, :-1], left[:, -1:]
-    slopes = _slopes(news, surprise, known, 2)
-    fitted = (slopes.mT @ news)[:, 0]
-    # James-Stein shrinkage: a fit no better than chance adds nothing.
-    explained, unexplained = ((part**2 * known).sum(axis=1) for part in (fitted, surprise[:, 0] - fitted))
-    months = known.sum(axis=1)
-    by_chance = 2 * news.any(axis=2).sum(axis=1) * unexplained / np.maximum(months, 1)
-    shrinkage = np.maximum(1 - by_chance / (explained + 1e-30), 0) * (months >= FEWEST_MONTHS // 2)
-    added: Floats = shrinkage * fitted[:, -1]
+def added_by(
+    inputs: Floats, controls: Floats, outcome: Floats, sample_weight: Floats, ridge_penalty: float
+) -> Floats:
+    """Frisch-Waugh: regress the outcome on what the controls leave of the inputs, for the newest month.
+
+    The first two are variable by series by month. The penalty is set against the mean squared error.
+    """
+    known = sample_weight > 0
+    root = np.sqrt(sample_weight[known] / sample_weight.sum())
+    past_inputs, past_controls = inputs[:, known] * root, controls[:, known] * root
+    explained = np.linalg.lstsq(past_controls.T, past_inputs.T)[0].T
+    news = past_inputs - explained @ past_controls
+    gram = news @ news.T + ridge_penalty * np.eye(len(inputs))
+    slopes = np.linalg.solve(gram, news @ (outcome[known] * root))
+    added: Floats = slopes @ (inputs[..., -1] - explained @ controls[..., -1])
     return added
-
-
-def _slopes(inputs: Floats, targets: Floats, known: Bools, penalty: float) -> Floats:
-    seen = inputs * known[:, None]
-    return np.asarray(
-        np.linalg.solve(seen @ inputs.mT + penalty * np.eye(inputs.shape[1]), seen @ targets.mT)
-    )

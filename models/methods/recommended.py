@@ -1,4 +1,7 @@
-"""The forecast to use: a least-absolute-error combination of `pooled` and the baselines, plus signals."""
+"""The forecast to use: a combination of `pooled`, the official index and the baselines, plus signals.
+
+Its weights are stacked: fitted to the members' own past errors, out of sample, and drawn toward a prior.
+"""
 
 from typing import ClassVar, NamedTuple
 
@@ -28,13 +31,16 @@ class Prior(NamedTuple):
 
 
 OFFICIAL, SIGNALS = "official", "signals"
-PRIORS = {"naive": Prior(0, 0.05, 150), "damped": Prior(0, 0.05, 150), OFFICIAL: Prior(0.5, 0.25, 10)}
+PRIORS = {"naive": Prior(0, 0.05, 150), "damped": Prior(0, 0.05, 150), OFFICIAL: Prior(0.5, 0.25, 3)}
 # The share of an error's weight that survives a month.
 ERROR_DECAY = 0.9
-# Signals are judged at short horizons, where the errors of successive origins overlap least.
-JUDGED_MONTHS = 3
-# Their weight grows from 0 to 1 as the t-statistic of their gain goes from the first to the second.
-CONVINCING = (1.0, 2.5)
+REWEIGHTINGS = 4
+# Whether signals help is judged at short horizons, where the errors of successive origins overlap least.
+JUDGED_MONTHS = 2
+# They count from not at all to fully as the t-statistic of their gain goes from the first to the second.
+CONVINCING = (1, 2)
+# The shares of their adjustment that are tried, and the share of an origin's weight that survives a month.
+SIGNAL_SHARES, SIGNAL_DECAY = np.linspace(0, 1, 11), 0.97
 
 
 class Recommended(Combination, Rule):
@@ -60,12 +66,13 @@ class Recommended(Combination, Rule):
         }
         if SIGNALS in record.forecasts:
             errors = record.actual - blend(record.forecasts, weights)
-            weights[SIGNALS] = np.outer(_signal_weight(errors, record.forecasts[SIGNALS]), np.ones(horizon))
+            weights[SIGNALS] = np.full((series, horizon), _signal_weight(errors, record))
         return weights
 
     def signal_evidence(self, record: BacktestHistory) -> pd.DataFrame:
         weights = self.weigh(record)
-        weight = weights.pop(SIGNALS)[:, 0]
+        ever_adjusted = np.nan_to_num(record.forecasts[SIGNALS]).any(axis=(0, 2))
+        weight = weights.pop(SIGNALS)[:, 0] * ever_adjusted
         errors = record.actual - blend(record.forecasts, weights)
         adjusted = errors - np.nan_to_num(record.forecasts[SIGNALS])
         return pd.DataFrame(
@@ -105,26 +112,26 @@ def _ensemble_weights(record: BacktestHistory) -> dict[str, float]:
         sample_weight = ERROR_DECAY ** (record.ages[:, None, None] - steps) / steps / series
         sample_weight = np.broadcast_to(sample_weight, known.shape)[known]
         scale = np.average(np.abs(errors - weights @ differences), weights=sample_weight) + 1e-6
-        weights = robust_ridge(differences / scale, errors / scale, sample_weight, weights, strength, 1)
+        weights = robust_ridge(
+            differences / scale, errors / scale, sample_weight, weights, strength, rounds=REWEIGHTINGS
+        )
         weights = weights.clip(0) / max(weights.clip(0).sum(), 1)
     return {"pooled": 1 - weights.sum(), **dict(zip(names, weights.tolist(), strict=True))}
 
 
-def _signal_weight(errors: Floats, adjustments: Floats) -> Floats:
-    """For each series, how surely the adjustments have reduced its errors, or those of all that had any."""
-    errors, adjustments = errors[..., :JUDGED_MONTHS], np.nan_to_num(adjustments[..., :JUDGED_MONTHS])
-    # Past origin by series. Half the adjustment is tried, so that an overshoot in the right direction counts.
-    gains = np.nansum(np.abs(errors) - np.abs(errors - adjustments / 2), axis=2)
-    own, shared = _t_statistic(gains), _t_statistic(gains.sum(axis=1))
-    # Of many series some look good by luck, so the panel's record counts for half.
-    low, high = CONVINCING
-    weight: Floats = np.clip((np.maximum((own + shared) / 2, own - 1) - low) / (high - low), 0, 1) * (own > 0)
-    return weight
+def _signal_weight(errors: Floats, record: BacktestHistory) -> float:
+    """The share of the adjustment that would have served the panel best, as far as its gain is convincing."""
+    adjustments, steps = np.nan_to_num(record.forecasts[SIGNALS]), np.arange(1, errors.shape[2] + 1)
+    # Half the adjustment is tried, so that an overshoot in the right direction counts.
+    gains = (np.abs(errors) - np.abs(errors - adjustments / 2))[..., :JUDGED_MONTHS]
+    conviction = np.interp(_t_statistic(np.nansum(gains, axis=(1, 2))), CONVINCING, (0, 1))
+    sample_weight = SIGNAL_DECAY ** record.ages[:, None, None] / steps
+    losses = [np.nansum(sample_weight * np.abs(errors - share * adjustments)) for share in SIGNAL_SHARES]
+    return float(conviction * SIGNAL_SHARES[np.argmin(losses)])
 
 
-def _t_statistic(gains: Floats) -> Floats:
+def _t_statistic(gains: Floats) -> float:
     """Of the sum over origins, allowing for the overlap of neighbouring ones."""
-    centred = gains - gains.mean(axis=0)
-    overlap = np.maximum((centred[1:] * centred[:-1]).sum(axis=0), 0)
-    statistic: Floats = gains.sum(axis=0) / np.sqrt((centred**2).sum(axis=0) + 2 * overlap + 1e-18)
-    return statistic
+    centred = gains - gains.sum() / max(len(gains), 1)
+    overlap = max(centred[1:] @ centred[:-1], 0)
+    return float(gains.sum() / np.sqrt(centred @ centred + 2 * overlap + 1e-18))

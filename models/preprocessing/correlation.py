@@ -1,51 +1,54 @@
-"""Pearson correlation of many series with many signals, and how likely it is by chance.
+"""Pearson correlation over the months that two series share, and how likely it is by chance."""
 
-Sums are dot products over a fixed number of months, one pair at a time. A matrix product would round
-differently from one batch of series to another.
-"""
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from models.arrays import newest as newest
-from models.panel import Floats
+from models.panel import Bools, Floats
 
 MEMORY = 24  # months of autocorrelation that the null allows for
 ROUNDING = 1e-10  # a spread under this share of the values' size is rounding error
 
 
-def correlate(series: Floats, signals: Floats) -> tuple[Floats, Floats]:
-    """Pearson's r [series, signal, form, lag] over shared months, and their count [series, signal].
+def correlate(values: Floats, signal: Floats, lags: int) -> Floats:
+    """Pearson's r with the signal at each lag from 1, on a new last axis. A constant gives NaN.
 
-    `signals` is signal by form by lag by month, and a signal's forms and lags lack the same months.
-    A constant gives NaN.
+    The signal starts `lags` months before the values. Every lag is tried on the same months.
     """
-    x, y = centred(signals), centred(series)[:, None, None, None]
-    has_x = np.isfinite(signals[:, :1, :1]).astype(np.float64)
-    # Series mostly start in the same few months, so a signal's own sums are taken once for each start.
-    spans: dict[bytes, int] = {}
-    span = [spans.setdefault(row.tobytes(), len(spans)) for row in np.isfinite(series)]
-    has_y = np.array([np.frombuffer(row, np.bool_) for row in spans], np.float64)[:, None, None, None]
-    months = np.vecdot(has_y, has_x)
-    count = np.maximum(months, 1)
-    sum_x, sum_y = np.vecdot(has_y, x), np.vecdot(y, has_x)
-    spread_x = _spread(np.vecdot(has_y, x * x), sum_x, count)[span]
-    spread_y = _spread(np.vecdot(y * y, has_x), sum_y, count[span])
-    r = (np.vecdot(y, x) - (sum_x / count)[span] * sum_y) / (spread_x * spread_y)
-    return r.clip(-1, 1), months[span, :, 0, 0]
+    has_both = (np.isfinite(values) & known_at_all_lags(signal, lags)).astype(np.float64)[..., None, :]
+    months = np.maximum(has_both.sum(axis=-1), 1)
+    deviations = centred(signal)
+    x, x_squared = _at_lags(deviations, lags), _at_lags(deviations**2, lags)
+    y = centred(values)[..., None, :] * has_both
+    sum_x, sum_y = np.vecdot(x, has_both), y.sum(axis=-1)
+    spreads = _spread(np.vecdot(x_squared, has_both), sum_x, months) * _spread(np.vecdot(y, y), sum_y, months)
+    r: Floats = (np.vecdot(x, y) - sum_x * sum_y / months) / spreads
+    return r.clip(-1, 1)
 
 
-def adjusted_p_value(r: Floats, months: Floats, series: Floats, signals: Floats, lags: int) -> Floats:
-    """How often an unrelated signal's best lag would reach |r|, for [series, signal, form].
+def known_at_all_lags(signal: Floats, lags: int) -> Bools:
+    """The months, `lags` fewer than the signal's, before which it has that many figures in a row."""
+    known: Bools = _at_lags(np.isfinite(signal), lags).all(axis=-2)
+    return known
 
-    Two persistent series hold fewer independent months than they have (Bartlett's formula), and where
-    either is persistent, neighbouring lags are fewer independent tries.
+
+def serial_dependence(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """How many months are worth one independent one (Bartlett's formula), and the greater persistence."""
+    of_first, of_second = _autocorrelations(first), _autocorrelations(second)
+    overlap = np.maximum(1 + 2 * np.vecdot(of_first, of_second), 1)
+    return overlap, np.maximum(of_first[..., 0], of_second[..., 0]).clip(0, 1)
+
+
+def adjusted_p_value(r: Floats, sample_size: Floats, persistence: Floats, lags: int) -> Floats:
+    """How often an unrelated signal's best lag would reach |r|, by Student's t with Bonferroni's correction.
+
+    Where either series is persistent, neighbouring lags are fewer independent tries.
     """
-    of_series, of_signals = _autocorrelations(series), _autocorrelations(signals)
-    overlap = 1 + 2 * np.vecdot(of_series[:, None, None], of_signals)
-    freedom = np.maximum(months[..., None] / np.maximum(overlap, 1) - 2, 1)
-    t = r * np.sqrt(freedom / np.maximum(1 - r * r, ROUNDING))
-    persistence = np.maximum(of_series[:, None, None, 0], of_signals[..., 0]).clip(0, 1)
+    freedom = np.maximum(sample_size - 2, 1)
+    t = np.abs(r) * np.sqrt(freedom / np.maximum(1 - r * r, ROUNDING))
     tries = 1 + (lags - 1) * np.sqrt(1 - persistence**2)
     probability: Floats = 2 * stdtr(freedom, -t) * tries
     return probability
@@ -57,6 +60,17 @@ def centred(values: Floats) -> Floats:
     filled = np.where(known, values, 0)
     mean = filled.sum(axis=-1, keepdims=True) / np.maximum(known.sum(axis=-1, keepdims=True), 1)
     return np.where(np.abs(values - mean) > ROUNDING * np.abs(mean), values - mean, 0)
+
+
+def standardised(values: Floats) -> Floats:
+    """With a mean of 0 and a spread of 1, or all 0 if constant. Missing months stay NaN."""
+    deviations, known = centred(values), np.isfinite(values)
+    variance = np.vecdot(deviations, deviations) / np.maximum(known.sum(axis=-1), 1)
+    return np.where(known, deviations / np.sqrt(np.where(variance > 0, variance, 1))[..., None], np.nan)
+
+
+def _at_lags(signal: NDArray[Any], lags: int) -> NDArray[Any]:
+    return sliding_window_view(signal[..., :-1], signal.shape[-1] - lags, axis=-1)[..., ::-1, :]
 
 
 def _spread(squares: Floats, total: Floats, count: Floats) -> Floats:

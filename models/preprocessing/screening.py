@@ -1,25 +1,35 @@
 """Which signals lead a series: Pearson correlation at lags, inside the training window.
 
+The default rule tests each keyword across the whole panel; the papers' rule takes each series by itself.
 At lag 1, a signal as it stood at one month's cut-off is set against the next month's price.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from models.arrays import newest
 from models.model import Model
-from models.panel import NATIONAL, Bools, Floats, Ints, Panel
-from models.preprocessing.correlation import adjusted_p_value, centred, correlate, newest
+from models.panel import Bools, Floats, Ints, Panel
+from models.preprocessing.correlation import centred, correlate, known_at_all_lags
+from models.preprocessing.hypotheses import (
+    CHANGE,
+    FEWEST_MONTHS,
+    FORMS,
+    LEVEL,
+    bears_on,
+    hypothesis_numbers,
+    in_all_forms,
+    weigh_evidence,
+)
 
-FEWEST_MONTHS = 24  # shared by the price and the signal
 IDLE_MONTHS = 24  # a signal that has not moved for this long is constant
-LEVEL, CHANGE = 0, 1
-FORMS = np.array(["level", "change"])
+PAIRS_AT_ONCE = 2048  # of a series and a signal; this bounds the memory
 
 
 class Rule(BaseModel):
@@ -30,7 +40,7 @@ class Rule(BaseModel):
     screen: Literal["change", "paper"] = Field("change", description="Against price changes, or levels.")
     lags: int = Field(6, ge=1, le=24, description="The longest lead tried, in months.")
     screen_months: int = Field(120, ge=FEWEST_MONTHS, le=1200, description="The newest months screened.")
-    significance: float = Field(0.08, gt=0, le=1, description="The largest adjusted p-value kept.")
+    significance: float = Field(0.1, gt=0, le=1, description="The largest adjusted p-value kept.")
     min_correlation: float = Field(0.7, ge=0, lt=1, description="The threshold of the paper's rule.")
 
 
@@ -64,17 +74,15 @@ REASONS = {
 
 @dataclass(frozen=True)
 class Selection:
-    """Arrays of series by signal, at each signal's best lag and form (`LEVEL` or `CHANGE`).
+    """Arrays of series by signal, at each signal's best lag and form. An untested signal has lag 0.
 
-    `price_correlation` sets the signal's level against the price, and `change_correlation` its best form
-    against the price's log change. `strength` orders the signals. An untested signal has NaN and lag 0.
+    `strength` orders the signals: it is minus the p-value, or under the papers' rule the correlation's size.
     """
 
-    verdict: Ints
-    lag: Ints
-    form: Ints
-    price_correlation: Floats
-    change_correlation: Floats
+    rule: Rule
+    verdict: NDArray[np.int8]
+    lag: NDArray[np.int8]
+    form: NDArray[np.int8]
     strength: Floats
 
     @property
@@ -86,8 +94,13 @@ class Selection:
         return np.where(self.kept, -self.strength, np.inf).argsort(axis=1, kind="stable")[:, :count]
 
     def table(self, history: Panel) -> pd.DataFrame:
-        """A row for each series and each signal that can bear on it."""
+        """A row for each series and each signal that can bear on it, with their own correlations."""
         pairs = series, signal = np.nonzero(self.verdict != Verdict.ELSEWHERE)
+        prices, changes, forms = _screened(history, self.rule)
+        lag, form = self.lag[pairs].astype(np.int64), self.form[pairs].astype(np.int64)
+        with_price = _at_lags(prices, forms, self.rule, series, signal, np.full(len(form), LEVEL))
+        with_change = _at_lags(changes, forms, self.rule, series, signal, form)
+        chosen = np.arange(len(lag)), lag - 1
         reasons = [[REASONS.get(verdict, "").format(form=form) for form in FORMS] for verdict in Verdict]
         return pd.DataFrame(
             {
@@ -95,76 +108,66 @@ class Selection:
                 "kind": history.signals.kind[signal],
                 "name": history.signals.name[signal],
                 "region": history.signals.region[signal],
-                "lag": self.lag[pairs],
-                "price_correlation": self.price_correlation[pairs],
-                "change_correlation": self.change_correlation[pairs],
+                "lag": lag,
+                "price_correlation": np.where(lag > 0, with_price[chosen], np.nan),
+                "change_correlation": np.where(lag > 0, with_change[chosen], np.nan),
                 "kept": self.kept[pairs],
-                "reason": np.array(reasons, dtype=object)[self.verdict[pairs], self.form[pairs]],
+                "reason": np.array(reasons, dtype=object)[self.verdict[pairs], form],
             }
         )
 
 
-def in_both_forms(values: Floats) -> Floats:
-    """Signals by form by month."""
-    return np.stack([values, np.diff(values, prepend=np.nan)], axis=1)
-
-
 def screen(history: Panel, rule: Rule) -> Selection:
     """Judge every signal for every series, on `history` alone."""
-    signals = history.signals
-    shape = len(history), len(signals.name)
-    selection = Selection(
-        np.full(shape, Verdict.ELSEWHERE.value),
-        *np.zeros((2, *shape), dtype=np.int64),
-        *np.full((3, *shape), np.nan),
-    )
-    prices = newest(history.prices, rule.screen_months + 1)
-    for region in np.unique(signals.region):
-        rows = np.flatnonzero((history.city == region) | (region == NATIONAL))
-        if len(rows):
-            columns = np.flatnonzero(signals.region == region)
-            part = _judge(prices[rows], signals.values[columns], rule)
-            for field in fields(Selection):
-                getattr(selection, field.name)[np.ix_(rows, columns)] = getattr(part, field.name)
-    return selection
-
-
-def _judge(prices: Floats, values: Floats, rule: Rule) -> Selection:
-    changes = np.diff(np.log(prices))
-    forms = in_both_forms(newest(values, rule.screen_months + rule.lags + 1))[..., 1:-1]
-    # Signal by form by lag by month. Every lag is tried on the same months, so that they can be compared.
-    lagged = sliding_window_view(forms, rule.screen_months, axis=-1)[:, :, ::-1]
-    lagged = np.where(np.isfinite(lagged).all(axis=(1, 2), keepdims=True), lagged, np.nan)
-    with_change, months = correlate(changes, lagged)
-    with_price, _ = correlate(np.where(np.isnan(changes), np.nan, prices[:, 1:]), lagged[:, :1])
-
-    size = np.nan_to_num(np.abs(with_price if rule.screen == "paper" else with_change))
-    strongest = size.max(axis=-1)
+    shape = len(history), len(history.signals.name)
+    form, lag = np.zeros((2, *shape), dtype=np.int8)
+    strength, verdict = np.full(shape, np.nan), np.full(shape, Verdict.ELSEWHERE, dtype=np.int8)
+    if not all(shape):
+        return Selection(rule, verdict, lag, form, strength)
+    bearing = bears_on(history)
+    prices, changes, forms = _screened(history, rule)
     if rule.screen == "paper":
-        strength, bar, failed = strongest, rule.min_correlation, Verdict.WEAK
+        pairs = np.nonzero(bearing)
+        sizes = np.abs(_at_lags(prices, forms, rule, pairs[0], pairs[1], np.full(len(pairs[0]), LEVEL)))
+        lag[pairs], strength[pairs] = sizes.argmax(axis=1) + 1, sizes.max(axis=1)
+        bar, failed = rule.min_correlation, Verdict.WEAK
     else:
-        strength = -adjusted_p_value(strongest, months, changes, forms, rule.lags) * len(FORMS)
+        evidence = weigh_evidence(changes, forms, bearing, hypothesis_numbers(history), rule.lags)
+        form[:], lag[:], strength[:] = evidence.form, evidence.lag, -evidence.p_value
         bar, failed = -rule.significance, Verdict.CHANCE
-    series, signal = np.indices(months.shape)
-    form = strength.argmax(axis=-1)
-    lag = size[series, signal, form].argmax(axis=-1)
 
-    idle = newest(values, IDLE_MONTHS)
-    undefined = strongest.max(axis=-1) == 0
+    idle = newest(history.signals.values, IDLE_MONTHS)
+    has_signal = known_at_all_lags(forms[:, CHANGE], rule.lags)
+    shared_months = np.isfinite(changes).astype(np.float32) @ has_signal.T
+    # A short series borrows the test of the others. The first fault that applies is the one given.
     faults = {
+        Verdict.ELSEWHERE: ~bearing,
         Verdict.STALE: np.isnan(idle[:, -1]),
-        Verdict.SHORT: months < FEWEST_MONTHS,
-        Verdict.FLAT_PRICE: undefined & ~centred(changes).any(axis=1, keepdims=True),
-        Verdict.CONSTANT: undefined | ~centred(idle).any(axis=1),
-        failed: strength.max(axis=-1) <= bar,
+        Verdict.SHORT: np.isnan(strength) & (shared_months < FEWEST_MONTHS),
+        Verdict.FLAT_PRICE: np.isnan(strength) & ~centred(changes).any(axis=1, keepdims=True),
+        Verdict.CONSTANT: np.isnan(strength) | ~centred(idle).any(axis=1),
+        failed: strength <= bar,
     }
-    verdict = np.select(list(faults.values()), list(faults), Verdict.KEPT)
-    tested = np.isin(verdict, [Verdict.KEPT, failed])
-    return Selection(
-        verdict,
-        np.where(tested, lag + 1, 0),
-        form,
-        np.where(tested, with_price[series, signal, LEVEL, lag], np.nan),
-        np.where(tested, with_change[series, signal, form, lag], np.nan),
-        np.where(tested, strength.max(axis=-1), np.nan),
-    )
+    verdict = np.select(list(faults.values()), np.array(list(faults), np.int8), np.int8(Verdict.KEPT))
+    tested = (verdict == Verdict.KEPT) | (verdict == failed)
+    return Selection(rule, verdict, np.where(tested, lag, 0), form, np.where(tested, strength, np.nan))
+
+
+def _screened(history: Panel, rule: Rule) -> tuple[Floats, Floats, Floats]:
+    """Prices and their log changes on the months screened, and the signals' forms from `lags` earlier."""
+    months = min(rule.screen_months, max(history.prices.shape[1], FEWEST_MONTHS))
+    prices = newest(history.prices, months + 1)
+    changes = np.diff(np.log(prices))
+    forms = in_all_forms(history.signals.values, months + rule.lags)
+    return np.where(np.isnan(changes), np.nan, prices[:, 1:]), changes, forms
+
+
+def _at_lags(values: Floats, forms: Floats, rule: Rule, series: Ints, signal: Ints, form: Ints) -> Floats:
+    """Pair by lag: the correlation of each series with its signal. NaN if they share too few months."""
+    result = np.empty((len(series), rule.lags))
+    for start in range(0, len(series), PAIRS_AT_ONCE):
+        part = slice(start, start + PAIRS_AT_ONCE)
+        own, its = values[series[part]], forms[signal[part], form[part]]
+        enough = (np.isfinite(own) & known_at_all_lags(its, rule.lags)).sum(axis=1) >= FEWEST_MONTHS
+        result[part] = np.where(enough[:, None], correlate(own, its, rule.lags), np.nan)
+    return result

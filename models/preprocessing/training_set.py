@@ -12,10 +12,11 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
-from models.arrays import mean, quantile
+from models.arrays import mean, newest, quantile
 from models.panel import Bools, Floats, Ints, Panel, month_names
-from models.preprocessing.correlation import ROUNDING, centred, newest
-from models.preprocessing.screening import FORMS, Screened, in_both_forms, screen
+from models.preprocessing.correlation import ROUNDING, centred
+from models.preprocessing.hypotheses import FORMS, in_all_forms
+from models.preprocessing.screening import Screened, screen
 
 YEAR = 12
 DIGITS = 6
@@ -164,7 +165,7 @@ def _signals(history: Panel, learner: Learner, horizon: int) -> tuple[Floats, li
     series, slot = np.nonzero(np.take_along_axis(selection.kept, order, axis=1))
     signal = order[series, slot]
     form, lag = selection.form[series, signal], selection.lag[series, signal]
-    forms = in_both_forms(newest(history.signals.values, learner.window + learner.lags))
+    forms = in_all_forms(history.signals.values, learner.window + learner.lags)
     scaled = _standardised(forms, horizon) if learner.target == "change" else _min_max_scaled(forms, horizon)
     months: Ints = np.arange(slots.shape[1]) + learner.lags - lag[:, None]
     slots[series, :, slot] = scaled[signal[:, None], form[:, None], months]

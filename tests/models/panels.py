@@ -4,7 +4,7 @@ import numpy as np
 
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
-from models.evaluation.scores import leaderboard
+from models.evaluation.ranking import common_cases, leaderboard, with_actuals
 from models.registry import build
 from tests.models.series import panel_of
 from tests.models.signal_panels import persistent
@@ -32,4 +32,5 @@ def run(panel, origins, *names, backend=None, horizon=12):
 
 def board(panel, *names, back=(12, 18, 24, 30), horizon=12):
     origins = [panel.last_month - months for months in back]
-    return leaderboard(panel, run(panel, origins, *names, horizon=horizon))
+    forecasts = run(panel, origins, *names, horizon=horizon).forecasts
+    return leaderboard(common_cases(with_actuals(panel, forecasts)))

@@ -8,9 +8,10 @@ from scipy.signal import lfilter
 from models.panel import NATIONAL, Signals
 
 
-def with_signals(panel, values, regions=NATIONAL):
+def with_signals(panel, values, regions=NATIONAL, name=None):
+    """Each signal is a keyword of its own, unless they are given one name."""
     values = np.atleast_2d(values)
-    names = np.array([f"signal {row}" for row in range(len(values))])
+    names = np.array([name or f"signal {row}" for row in range(len(values))])
     signals = Signals(np.full(len(names), "search"), names, np.full(len(names), regions), values)
     return replace(panel, signals=signals)
 

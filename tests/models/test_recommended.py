@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 
 from models.engine.backend import Backend
 from models.engine.outlook import explain, outlook
@@ -64,6 +63,28 @@ def test_a_long_fall_after_a_longer_rise_is_followed():
     assert forecasts.p_fall.mean() > 0.75
 
 
+def test_a_boom_fades_sooner_than_a_slow_rise_and_both_settle_in_the_third_year():
+    noise = np.random.default_rng(0).normal(0, 0.0005, (1, 120))
+    paces = [
+        np.diff(Pooled().forecast(from_changes(noise + np.r_[[0] * 108, [pace] * 12]), [], 36).changes[0])
+        / pace
+        for pace in (0.004, 0.03)
+    ]
+    slow, boom = paces
+    assert boom[10] < 0.5 < slow[10]
+    assert abs(boom[-1]) < 0.2
+
+
+def test_a_city_one_month_ahead_of_the_others_is_still_forecast_with_them():
+    panel = cycles(20, 80)
+    ragged = replace(panel, prices=panel.prices.copy())
+    ragged.prices[1:, -1] = np.nan
+    together, ahead, alone = (
+        Pooled().forecast(p, [], 12).changes[0, -1] for p in (panel, ragged, panel.take([0]))
+    )
+    assert abs(ahead - together) < min(0.02, abs(alone - together))
+
+
 def test_straight_lines_are_each_continued_whatever_their_neighbours_do():
     slopes = np.array([50.0, -30, 5])
     panel = panel_of(*10_000 + np.outer(slopes, np.arange(60)))
@@ -76,16 +97,6 @@ def test_intervals_widen_when_a_market_turns_volatile():
     forecasts = run(panel, [panel.last_month - 6, panel.last_month], "recommended").forecasts
     calm, volatile = np.log(forecasts.hi80 / forecasts.lo80).groupby(forecasts.origin).mean()
     assert volatile > 2 * calm
-
-
-def test_the_bounds_and_the_chance_of_a_fall_describe_one_distribution():
-    panel = cycles(1, 30)
-    forecasts = run(panel, [panel.last_month], "recommended").forecasts
-    logs = np.log(forecasts[["forecast", "lo80", "hi80", "lo95", "hi95"]] / panel.prices[0, -1])
-    outcome = stats.t(3, logs.forecast, (logs.hi80 - logs.forecast) / stats.t(3).ppf(0.9))
-    for bound, share in {"lo95": 0.025, "lo80": 0.1, "hi95": 0.975}.items():
-        assert_allclose(outcome.cdf(logs[bound]), share, atol=1e-4)
-    assert_allclose(outcome.cdf(0), forecasts.p_fall, atol=1e-4)
 
 
 def test_explain_shows_weights_and_parts_that_add_up_to_the_forecast():
@@ -123,6 +134,17 @@ def test_a_hundred_random_walks_cost_under_one_percent_and_a_leading_signal_clea
     plain = error(PRICES)
     assert error(with_signals(PRICES, NOISE[6:].cumsum(axis=1))) < 1.01 * plain
     assert error(with_signals(PRICES, LEADING, PRICES.city)) < 0.92 * plain
+
+
+def test_a_signal_too_weak_to_show_in_one_city_helps_across_many():
+    panel = from_changes(np.random.default_rng(0).normal(0, 0.01, (40, 72)))
+    noise = np.random.default_rng(1).standard_normal((40, 72))
+    weak = [planted(prices, 1, 0.3, its) for prices, its in zip(panel.prices, noise, strict=True)]
+    plain, led = (
+        board(each, "recommended", back=range(1, 13), horizon=1).error.item()
+        for each in (panel, with_signals(panel, weak, panel.city, name="buying"))
+    )
+    assert led < 0.97 * plain
 
 
 def test_the_evidence_credits_signals_only_where_they_helped():

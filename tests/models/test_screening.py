@@ -5,7 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from models.panel import NATIONAL
-from models.preprocessing.screening import CHANGE, LEVEL, Rule, screen
+from models.preprocessing.hypotheses import CHANGE, LEVEL, YEARLY_CHANGE
+from models.preprocessing.screening import Rule, screen
+from tests.models.panels import cycles
 from tests.models.real_signals import beijing_with_unrelated_keywords, guangzhou_with_keywords
 from tests.models.series import panel_of
 from tests.models.signal_panels import market, persistent, planted, with_signals
@@ -60,7 +62,7 @@ def test_guangzhous_keywords_are_all_shown_and_the_strongest_kept():
     panel = guangzhou_with_keywords()
     table = screen(panel, DEFAULT).table(panel)
     assert table.change_correlation.count() == 29
-    assert set(table.name[table.kept]) == {"买房", "房价上涨", "落户"}
+    assert set(table.name[table.kept]) == {"房价上涨"}
 
 
 def test_correlations_are_pearsons_over_the_shared_months():
@@ -69,7 +71,7 @@ def test_correlations_are_pearsons_over_the_shared_months():
     signal[:20] = np.nan
     panel = with_signals(panel_of(prices), signal)
     row = screen(panel, DEFAULT).table(panel).iloc[0]
-    months = np.arange(27, 90)  # those for which the signal's change is known at all 6 lags
+    months = np.arange(26, 90)  # those for which the signal is known at all 6 lags
     changes = np.log(prices[months] / prices[months - 1])
     assert (row.lag, row.kept, row.reason) == (2, True, "leads the price by its level")
     assert row.change_correlation == pytest.approx(np.corrcoef(signal[months - 2], changes)[0, 1])
@@ -121,6 +123,51 @@ def test_a_signal_bears_only_on_its_own_city_unless_national():
     assert pairs == [[0, "0"], [0, NATIONAL], [1, NATIONAL]]
 
 
+def test_a_provinces_signal_serves_its_cities_unless_they_have_their_own():
+    prices = market(120)
+    signal = planted(prices, 1, 0.95, noise(120))
+    panel = with_signals(panel_of(*[prices] * 3), [signal] * 2, ["四川", "1"], name="sales")
+    panel = replace(panel, provinces={"0": "四川", "1": "四川", "2": "广东"})
+    assert screen(panel, DEFAULT).kept.tolist() == [[True, False], [False, True], [False, False]]
+
+
+def test_a_yearly_change_is_found_through_the_signals_season():
+    prices = market(156, persistence=0)
+    yearly = 0.1 * planted(prices, 2, 0.8, noise(156)).reshape(13, 12)
+    signal = np.exp(noise(12) + yearly.cumsum(axis=0)).ravel()
+    selection = screen(with_signals(panel_of(prices), signal), DEFAULT)
+    assert (selection.kept.item(), selection.form.item(), selection.lag.item()) == (True, YEARLY_CHANGE, 2)
+
+
+def test_weak_evidence_adds_up_over_regions_and_a_short_series_borrows_it():
+    panel = panel_of(*(market(60, seed, persistence=0) for seed in range(40)))
+    weak = [planted(prices, 2, 0.15, its) for prices, its in zip(panel.prices, noise(40, 60), strict=True)]
+    panel.prices[0, :50] = np.nan
+    apart, as_one = (screen(with_signals(panel, weak, panel.city, name), DEFAULT) for name in (None, "sales"))
+    assert np.diag(apart.kept).mean() < 0.25
+    assert np.diag(as_one.kept).all()
+    assert (np.diag(as_one.lag) == 2).all()
+
+
+def test_regions_that_move_as_one_count_as_one():
+    prices, signal = market(120), planted(market(120), 1, 0.2, noise(120))
+    copies = panel_of(*[prices] * 20)
+    alone = screen(with_signals(panel_of(prices), signal), DEFAULT)
+    together = screen(with_signals(copies, [signal] * 20, copies.city, name="sales"), DEFAULT)
+    assert together.strength[0, 0] == pytest.approx(alone.strength.item())
+
+
+@pytest.mark.parametrize("shared", [0, 0.7])
+def test_unrelated_keywords_in_many_regions_seldom_pass(shared):
+    panel, random = cycles(12, 96), np.random.default_rng(0)
+    steps = shared * random.standard_normal((200, 1, 96)) + (1 - shared) * random.standard_normal(
+        (200, 12, 96)
+    )
+    panel = with_signals(panel, steps.cumsum(axis=2).reshape(-1, 96), np.tile(panel.city, 200))
+    panel = replace(panel, signals=replace(panel.signals, name=np.arange(200).repeat(12).astype(str)))
+    assert screen(panel, DEFAULT).kept.any(axis=0).mean() <= DEFAULT.significance
+
+
 def test_a_panel_without_signals_has_an_empty_table():
     panel = panel_of(market(60))
     assert screen(panel, DEFAULT).table(panel).empty
@@ -133,11 +180,12 @@ def test_months_before_the_window_do_not_count():
     assert screen(panel, rule).table(panel).equals(screen(other, rule).table(other))
 
 
-def test_a_series_result_is_the_same_in_any_batch():
+def test_the_papers_rule_takes_each_series_by_itself():
     signals = noise(9, 150).cumsum(axis=1)
     signals[:3, :70] = np.nan
     panel = with_signals(panel_of(*(market(150 - 7 * seed, seed) for seed in range(17))), signals)
-    together = screen(panel, DEFAULT)
+    together = screen(panel, PAPER)
     for row in range(len(panel)):
-        for name, alone in vars(screen(panel.take([row]), DEFAULT)).items():
-            assert_array_equal(alone[0], getattr(together, name)[row])
+        alone = screen(panel.take([row]), PAPER)
+        assert_array_equal(alone.strength[0], together.strength[row])
+        assert_array_equal(alone.lag[0], together.lag[row])

@@ -74,7 +74,7 @@ def test_a_falling_market_is_a_rising_ones_mirror_image(model):
 
 
 @each_learner
-@pytest.mark.parametrize("settings", [{}, {"target": "level", "screen": "paper"}])
+@pytest.mark.parametrize("settings", [{"screen": "paper"}, {"target": "level", "screen": "paper"}])
 def test_a_series_with_signals_gets_the_same_numbers_in_any_batch(model, settings):
     model, led = model.model_copy(update=settings), led_market()
     panel = with_signals(panel_of(market(13), led.prices[0], market(50), np.ones(30)), led.signals.values)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import ewma, ewma_of_known, mean, quantile, shifted
+from models.arrays import ewma, ewma_of_known, group_means, group_totals, mean, quantile, shifted
 from models.panel import Floats, Names, Panel
 
 
@@ -54,7 +54,7 @@ def features(history: Panel, own: Floats, factor: Floats, size: Floats, usual: F
         "slow momentum": usual * np.tanh(SLOW.of(winsorised) / usual),
         "distance from its smoothed level": LONG.of(own),
         "its city": QUICK.of(mean_of_others(winsorised, history.city)),
-        "new or resale": RECENT.of(_group_mean(winsorised, history.market)),
+        "new or resale": RECENT.of(group_means(winsorised, history.market)),
         "look-alikes": _among_neighbours(ewma(winsorised / size, SIMILARITY_DECAY), RECENT.of(winsorised)),
         "market surge, by its beta": _beta(winsorised, surge, usual) * FACTOR_QUICK.of(surge),
         "market momentum, by its beta": _beta(winsorised, factor, usual) * FACTOR_SLOW.of(factor),
@@ -63,18 +63,9 @@ def features(history: Panel, own: Floats, factor: Floats, size: Floats, usual: F
 
 def mean_of_others(values: Floats, groups: Names) -> Floats:
     """The mean of the rest of each series' group. NaN where it has no other."""
-    order = np.argsort(groups, kind="stable")
-    _, starts, group = np.unique(groups[order], return_index=True, return_inverse=True)
-    parts = np.stack([np.nan_to_num(values), np.isfinite(values)])
-    total, count = np.add.reduceat(parts[:, order], starts, axis=1)[:, group[np.argsort(order)]] - parts
-    others: Floats = total / np.where(count > 0, count, np.nan)
-    return others
-
-
-def _group_mean(values: Floats, groups: Names) -> Floats:
-    names, group = np.unique(groups, return_inverse=True)
-    means: Floats = np.stack([mean(values[groups == name], axis=0) for name in names])[group]
-    return means
+    total, count = group_totals(values, groups)
+    count -= np.isfinite(values)
+    return (total - np.nan_to_num(values)) / np.where(count > 0, count, np.nan)
 
 
 def _beta(own: Floats, factor: Floats, usual: Floats) -> Floats:

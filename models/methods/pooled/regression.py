@@ -72,13 +72,14 @@ def robust_ridge(
     sample_weight: Floats,
     prior: Floats,
     ridge_penalty: Floats | float,
-    error_scale: float,
+    error_scale: float = 1,
+    rounds: int = 1,
 ) -> Floats:
-    """A one-step Huber estimate: least squares, with less weight where the prior's errors are large.
-
-    `design` is feature by row.
-    """
-    errors = np.abs(target - prior @ design) / error_scale
-    weighted = design * (sample_weight / np.maximum(errors, HUBER_THRESHOLD))
-    gram = weighted @ design.T + ridge_penalty * np.eye(len(prior))
-    return np.asarray(np.linalg.solve(gram, weighted @ target + ridge_penalty * prior))
+    """Huber regression by iteratively reweighted least squares. `design` is feature by row."""
+    slopes = prior
+    for _ in range(rounds):
+        errors = np.abs(target - slopes @ design) / error_scale
+        weighted = design * (sample_weight / np.maximum(errors, HUBER_THRESHOLD))
+        gram = weighted @ design.T + ridge_penalty * np.eye(len(prior))
+        slopes = np.asarray(np.linalg.solve(gram, weighted @ target + ridge_penalty * prior))
+    return slopes

@@ -1,11 +1,13 @@
 """Sparrow-search SVR against mealpy's OriginalSSA over scikit-learn's cross_val_score.
 
-Both tune the paper's model (min-max levels, the signals that pass its screen, an RBF kernel) on the same
-rows, folds, bounds, flock and rounds, and scikit-learn scores both answers. mealpy pins an old NumPy, so:
+Both tune `ssa-svr` (min-max levels, the signals that pass the paper's screen, an RBF kernel) on the same
+rows, folds, bounds, flock and rounds, and scikit-learn scores both answers. Then the whole keywords study
+is set against one of mealpy's searches on its training months. mealpy pins an old NumPy, so:
 `pip install matplotlib && pip install --no-deps mealpy`.
 """
 
 import time
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -13,27 +15,17 @@ from mealpy import SSA, FloatVar
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.svm import SVR
 
-from models.methods.svr.model import Svr
+import fangjia
+from flows.steps.frames.panels import panels_of
 from models.methods.svr.solver import Problem
 from models.panel import NATIONAL, Floats, Panel, Signals, month_number
 from models.preprocessing.training_set import training_set
+from models.registry import build
 from tests.shared_data import DATA
 
 SERIES = 10
-PAPER = Svr(
-    target="level",
-    screen="paper",
-    max_signals=8,
-    window=87,
-    epsilon=0.01,
-    c_min=0.01,
-    c_max=1000,
-    gamma_min=0.001,
-    gamma_max=100,
-    folds=5,
-    population=20,
-    rounds=50,
-)
+# The paper trains on 87 months.
+[PAPER] = build(["ssa-svr:window=87"], {}).values()
 
 
 def real_examples() -> list[tuple[Floats, Floats]]:
@@ -74,7 +66,23 @@ def peer(inputs: Floats, targets: Floats) -> Floats:
     return np.power(10.0, best.solution)
 
 
-def main() -> None:
+def compare_study() -> None:
+    changes = pd.read_csv(DATA / "prices/nbs70.csv").query("city == '广州' and market == 'resale'")
+    index = 100 * (changes.set_index(pd.to_datetime(changes.month)).mom / 100).cumprod()["2019":]
+    keywords = pd.read_csv(DATA / "signals/search_guangzhou.csv", parse_dates=["date"])
+    keywords = keywords.pivot(index="date", columns="keyword", values="value")
+    with TemporaryDirectory() as folder:
+        started = time.process_time()
+        fangjia.study(index, "keywords", keywords, output=folder)
+        study = time.process_time() - started
+    [named] = panels_of(index[:"2022"], keywords)
+    started = time.process_time()
+    peer(*training_set(named.panel, PAPER).of(0))
+    search = time.process_time() - started
+    print(f"keywords study {study:.1f} s, one search by mealpy {search:.1f} s (target: under two searches)")
+
+
+def compare_searches() -> None:
     rows = []
     for inputs, targets in real_examples():
         row = {}
@@ -94,4 +102,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    compare_searches()
+    compare_study()

@@ -90,8 +90,13 @@ def _translated(frame: pd.DataFrame, words: Words) -> pd.DataFrame:
 
 def _printed(column: pd.Series) -> list[str]:
     """A column's cells, with as many decimals in each."""
-    if column.dtype.kind == "f":
-        largest = column.abs().max()
-        style = ".3f" if largest >= 100 else ".6f" if 0 < largest < 0.1 else ".4f"
-        return ["" if pd.isna(cell) else format(cell, f"z{style}").replace("-", "−") for cell in column]
-    return ["" if pd.isna(cell) else str(cell) for cell in column]
+    if column.dtype.kind != "f":
+        return ["" if pd.isna(cell) else str(cell) for cell in column]
+    style = f"z.{_decimals(column.dropna().abs())}f"
+    return ["" if pd.isna(cell) else format(cell, style).replace("-", "−") for cell in column]
+
+
+def _decimals(sizes: pd.Series) -> int:
+    if sizes.max() >= 100:
+        return 0 if sizes.max() >= 100_000 or sizes.round(6).mod(1).eq(0).all() else 3
+    return 6 if 0 < sizes.max() < 0.1 else 4

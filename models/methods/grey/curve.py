@@ -27,9 +27,11 @@ def total(values: Floats) -> Floats:
 
 
 def weights(order: Floats, count: int) -> Floats:
+    """The accumulation's weights: w(0) = 1 and w(j) = w(j - 1) (j - 1 + order) / j."""
     result = np.ones((count, *np.shape(order)))
-    for lag in range(1, count):
-        result[lag] = result[lag - 1] * ((lag - 1 + order) / lag)
+    result[1:] += np.multiply.outer(1 / np.arange(1, count), order - 1)
+    for lag in range(2, count):
+        result[lag] *= result[lag - 1]
     return result
 
 

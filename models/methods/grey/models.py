@@ -20,7 +20,7 @@ from models.tuners.search import Search
 
 LOWEST_ORDER = -1
 EXPLAINED_HORIZON = 12
-BLOCK = 128  # series at a time, so that a swarm's arrays stay in the processor's cache
+BLOCK = 160  # series at a time, so that a swarm's arrays stay in the processor's cache
 
 
 class Gm11(Model):

@@ -11,7 +11,7 @@ LONGEST_WECOM_BYTES = 2048
 LONGEST_CHARACTERS = 3000
 
 
-def notify(settings: Settings, run_id: int, status: str, summary: str) -> str | None:
+def notify(settings: Settings, run_id: int | None, status: str, summary: str) -> str | None:
     """Post a summary, if there is a webhook. Returns why it did not arrive, if so."""
     url, kind = settings.webhook_url.get_secret_value(), settings.webhook_format
     if not url or not (cause := _post(url, _body(kind, run_id, status, f"fangjia: {summary}"))):
@@ -40,7 +40,7 @@ def _post(url: str, body: dict[str, Any]) -> str | None:
     return f"{field} {code}" if isinstance(code, int) and code else None
 
 
-def _body(kind: str, run_id: int, status: str, text: str) -> dict[str, Any]:
+def _body(kind: str, run_id: int | None, status: str, text: str) -> dict[str, Any]:
     # Chat services read <...> as a link or a mention, and the text can hold names from outside.
     text = text.replace("<", "‹").replace(">", "›")
     if kind == "json":

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from flows.errors import PrefectError
 from flows.head_start import HeadStart
-from flows.run import Run, settings_for_run
+from flows.run import Run, record_false_start, settings_for_run
 from flows.server.api import prefect_api
 from flows.settings import Settings
 from flows.steps.refitting import Refit, refit
@@ -27,7 +28,6 @@ class Launch:
         """Raises whatever ended the run early. `run` tells how far it got."""
         # Bad settings or a newer database need not wait for Prefect to start.
         settings = settings_for_run(flow_name)
-        settings.database()
         current_launch.set(self)
         # Prefect passes the signal on once the flow has ended. By default that would lose its last states.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
@@ -41,6 +41,10 @@ class Launch:
                 from flows.pipeline import call_flow
 
                 call_flow(flow_name, parameters)
+        except PrefectError as error:
+            if self.run is None:
+                record_false_start(flow_name, "", error)
+            raise
         finally:
             if self.head_start:
                 self.head_start.close()

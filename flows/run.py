@@ -20,6 +20,8 @@ from storage.database import StorageError, writing
 from storage.lock import run_lock
 from storage.runs import begin_run, claim_killed, update_run
 
+CANNOT_BEGIN = (InputError, StorageError, DBAPIError, OSError)
+
 
 @dataclass
 class Run:
@@ -77,16 +79,28 @@ def recorded_run(
 
 
 def settings_for_run(flow: str, flow_run_id: str = "") -> Settings:
-    """Settings that are refused leave a failed run and an alert, since nobody may be watching."""
+    """The settings, once they and their database have proved usable."""
     try:
-        return load_settings()
-    except InputError as error:
-        with suppress(InputError, StorageError, DBAPIError, OSError):
-            settings = recording_settings()
-            run = _begin(settings, settings.database(), flow, flow_run_id)
-            run.end_with(error)
-            _finish(run)
+        settings = load_settings()
+        settings.database()
+    except CANNOT_BEGIN as error:
+        record_false_start(flow, flow_run_id, error)
         raise
+    return settings
+
+
+def record_false_start(flow: str, flow_run_id: str, error: Exception) -> None:
+    """Leave a failed run and an alert, as far as can be, for a run that could not begin."""
+    try:
+        settings = recording_settings()
+    except CANNOT_BEGIN:
+        return
+    try:
+        run = _begin(settings, settings.database(), flow, flow_run_id)
+        run.end_with(error)
+        _finish(run)
+    except CANNOT_BEGIN:
+        notify(settings, None, "failed", f"A run could not begin. {describe(error)}")
 
 
 def close_killed_runs(settings: Settings, engine: Engine) -> list[str]:

@@ -1,12 +1,13 @@
 import json
 
 import pytest
+from sqlalchemy.exc import DBAPIError
 
 from flows.alerts import notify
 from flows.run import recorded_run, settings_for_run
 from flows.settings import SERVED_WITH, load_settings
 from ingest.errors import InputError
-from tests.flows.commands import query, value
+from tests.flows.commands import fangjia, query, value
 
 
 def settings_of(kind):
@@ -68,3 +69,19 @@ def test_under_serve_an_unreadable_file_is_told_where_it_used_to_say(home, webho
     with pytest.raises(InputError):
         settings_for_run("collect")
     assert "not valid TOML" in webhook[0]["text"]
+
+
+def test_a_database_that_cannot_be_opened_is_alerted(home, webhook):
+    home.mkdir()
+    (home / "fangjia.db").write_text("no database" * 100)
+    with pytest.raises(DBAPIError):
+        settings_for_run("collect")
+    assert [(message["run_id"], message["status"]) for message in webhook] == [(None, "failed")]
+
+
+def test_a_prefect_that_cannot_start_is_recorded_and_alerted(home, webhook):
+    (home / "prefect").mkdir(parents=True)
+    (home / "prefect" / "prefect.db").write_text("no database" * 100)
+    assert "Traceback" not in fangjia("forecast", status=1)
+    assert "Prefect did not start" in value("SELECT summary FROM runs WHERE status = 'failed'")
+    assert len(webhook) == 1

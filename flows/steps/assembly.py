@@ -63,8 +63,10 @@ class Assembly:
         """By row: where each series' forecast starts, and the caveats that are known from the first."""
         panel, rows, odd = self.panel, np.arange(len(self.panel)), findings(self.panel)
         origins = panel.last_months
+        # A quarter or a year is current until the next has had as long to come out as a month has.
+        next_ends = (origins + 2) * panel.months_per_step - 1
         flags = {
-            "stale": trailing(panel) | (origins < month_number(f"{today:%Y-%m}") - CURRENT_MONTHS),
+            "stale": trailing(panel) | (next_ends <= month_number(f"{today:%Y-%m}") - CURRENT_MONTHS),
             "short_history": np.isfinite(panel.prices).sum(axis=1) < SHORT_HISTORY,
             "jump": np.isin(rows, odd.loc[odd["check"] == "jump", "series"]),
         }

@@ -14,7 +14,7 @@ from flows.steps.quality import check_changed_sources
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints
-from ingest.files.reader import Reading, read_file
+from ingest.files.reader import Reading, file_name, read_file
 from storage.database import writing
 from storage.imports import begin_import, standing_import, withdraw
 from storage.revisions import Changes, ConflictError
@@ -24,7 +24,8 @@ def import_files(
     settings: Settings, paths: Sequence[Path], hints: Hints, revise: bool, dry_run: bool
 ) -> list[str]:
     """Store all of the files or none, and say what was understood."""
-    readings = [(path, read_file(path, hints, today=settings.now().date())) for path in paths]
+    today, urls = settings.now().date(), settings.collect.urls
+    readings = [(path, read_file(path, hints, today=today, urls=urls)) for path in paths]
     with writing(settings.database()) as connection:
         lines = [
             line
@@ -41,7 +42,7 @@ def import_files(
 def _import(
     connection: Connection, settings: Settings, path: Path, reading: Reading, revise: bool, dry_run: bool
 ) -> Iterator[str]:
-    name, now, digest = _file_name(path), settings.now(), _digest(path, reading)
+    name, now, digest = file_name(path), settings.now(), _digest(path, reading)
     twin = standing_import(connection, digest)
     with connection.begin_nested() as attempt:
         import_id, changes = begin_import(connection, name, now.isoformat(), digest), Changes()
@@ -67,10 +68,6 @@ def _import(
         yield f"  Stored: {changes}. `fangjia withdraw {import_id}` takes it back."
     else:
         yield f"  Stored: {changes}."
-
-
-def _file_name(path: Path) -> str:
-    return path.name.encode(errors="replace").decode()
 
 
 def _digest(path: Path, reading: Reading) -> str:

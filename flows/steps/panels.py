@@ -17,7 +17,6 @@ from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.regions.cities import city_table
 from models.panel import Ints, Panel, month_name
-from models.panel import month_names as month_names
 from storage.figures.inputs import checksums
 from storage.history import final_prices, final_signals, price_sources
 from storage.imports import files_together

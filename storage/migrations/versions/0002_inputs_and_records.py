@@ -7,7 +7,7 @@ revision = "0002"
 down_revision = "0001"
 
 # Old runs fitted a source as one panel, and kept no checksums: the next change to their series marks them.
-# What has changed already is told from the dates.
+# What has changed already is told from the dates: state 1 is revised, and 2 is retracted.
 FILL_OLD_RUNS = [
     """
     UPDATE runs SET backdated = 1
@@ -49,6 +49,11 @@ FILL_OLD_RUNS = [
                 ELSE 0 END
     FROM fits t JOIN runs r ON r.id = t.run_id JOIN series s ON s.id = t.series_id
     WHERE t.model = 'recommended' AND r.backdated = 0""",
+    # A forecast from a price that is gone leaves the track record. Its neighbours' records stay.
+    "UPDATE inputs SET panel = -series_id WHERE state = 2",
+    """
+    UPDATE fits SET panel = -series_id WHERE EXISTS (
+        SELECT 1 FROM inputs i WHERE i.series_id = fits.series_id AND i.run_id = fits.run_id AND i.state = 2)""",
     # Old runs kept the screen of whichever model came first. With no variant or setting, all had the same.
     """
     UPDATE features SET model = '' WHERE run_id IN (

@@ -172,6 +172,8 @@ records = _keyed_table(
     Column("horizon", Integer, primary_key=True),
     *_counts("forecasts", "inside80", "inside95"),
     *_numbers("mape", "naive_mape", nullable=True),
+    # The last month that is counted in.
+    *_texts("through"),
 )
 
 scores = _keyed_table(

@@ -10,11 +10,10 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from flows.run import Run
-from flows.settings import BEIJING, Settings, load_settings
+from flows.settings import BEIJING, Settings
 from flows.steps.outlook.membership import unknown_members
 from flows.steps.outlook.publishing import PanelOutlook, panel_outlook, store_outlooks
 from flows.steps.panels import StoredPanel
-from flows.steps.panels import chosen_sources as chosen_sources
 from ingest.regions.names import Region, find_region, with_cities
 from models.engine.backend import Backend
 from models.engine.outlook import outlook
@@ -37,10 +36,6 @@ class PanelForecast:
     fingerprint: bytes
     read_at: Edition
     outlook: PanelOutlook
-
-    @property
-    def forecasts(self) -> pd.DataFrame:
-        return self.results.forecasts
 
 
 def chosen_models(settings: Settings, names: Sequence[str] | None) -> dict[str, Model]:
@@ -74,10 +69,9 @@ def forecast_panel(
     wanted: Bools,
     models: dict[str, Model],
     backend: Backend,
-    settings: Settings | None = None,
+    settings: Settings,
 ) -> PanelForecast:
     """Fit the whole panel even for a few regions, so that their numbers are those of a full run."""
-    settings = settings or load_settings()
     found = outlook(stored.panel, models, settings.horizon, backend)
 
     def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
@@ -101,10 +95,10 @@ def forecast_panel(
     )
     recommended = [result for result in found.results if result.label == "recommended"]
     beyond = panel_outlook(stored, wanted, recommended, settings.groups)
-    return PanelForecast(stored.name, results, found.crashes, fingerprint(stored), stored.edition, beyond)
+    return PanelForecast(stored.name, results, found.crashes, _fingerprint(stored), stored.edition, beyond)
 
 
-def fingerprint(stored: StoredPanel) -> bytes:
+def _fingerprint(stored: StoredPanel) -> bytes:
     panel, signals = stored.panel, stored.panel.signals
     names = [panel.city, panel.district, panel.market, signals.kind, signals.name, signals.region]
     described = repr([stored.source, panel.first_month, *(column.tolist() for column in names)])
@@ -112,9 +106,8 @@ def fingerprint(stored: StoredPanel) -> bytes:
     return hashlib.sha256(described.encode() + b"".join(each.tobytes() for each in figures)).digest()
 
 
-def publish(run: Run, forecasts: Sequence[PanelForecast], _unused: object = None) -> None:
+def publish(run: Run, forecasts: Sequence[PanelForecast]) -> None:
     """Write every panel's forecasts in one transaction, and add them to the summary."""
-    forecasts = list(forecasts.values()) if isinstance(forecasts, dict) else forecasts
     fingerprint = hashlib.sha256(b"".join(part.fingerprint for part in forecasts)).hexdigest()
     day, real_day = run.settings.today, datetime.now(BEIJING).date()
     with writing(run.engine) as connection:

@@ -20,7 +20,7 @@ THIN_SAMPLE = 30
 YEARLY_TOLERANCE = 1.0
 
 
-def check_quality(engine: Engine, today: date | None = None) -> None:
+def check_quality(engine: Engine) -> None:
     with writing(engine) as connection:
         check_changed_sources(connection)
 

@@ -16,35 +16,48 @@ from storage.views import ACTUAL, COUNTED_FITS
 
 SERIES_AT_ONCE = 500
 
+# Adds the forecasts for the months from :since on to the records of some series.
 COUNT_RECORDS = f"""
-    INSERT INTO records (series_id, model, horizon, forecasts, mape, naive_mape, inside80, inside95)
+    INSERT INTO records AS r (series_id, model, horizon, forecasts, mape, naive_mape, inside80, inside95, through)
     WITH due AS MATERIALIZED (
-        SELECT t.series_id, t.model, f.horizon, t.origin_value, f.forecast, f.lo80, f.hi80, f.lo95, f.hi95,
-               {ACTUAL} AS actual
+        SELECT t.series_id, t.model, t.origin_value, f.horizon, f.month, f.forecast,
+               f.lo80, f.hi80, f.lo95, f.hi95, {ACTUAL} AS actual
         FROM ({COUNTED_FITS}) t CROSS JOIN forecasts f
-        WHERE t.series_id IN :ids AND f.run_id = t.run_id AND f.series_id = t.series_id AND f.model = t.model)
+        WHERE f.run_id = t.run_id AND f.series_id = t.series_id AND f.model = t.model AND f.month >= :since)
     SELECT series_id, model, horizon, COUNT(*),
            100 * AVG(ABS(forecast / actual - 1)), 100 * AVG(ABS(origin_value / actual - 1)),
            COUNT(*) FILTER (WHERE actual BETWEEN lo80 AND hi80),
-           COUNT(*) FILTER (WHERE actual BETWEEN lo95 AND hi95)
-    FROM due WHERE actual IS NOT NULL GROUP BY series_id, model, horizon"""
+           COUNT(*) FILTER (WHERE actual BETWEEN lo95 AND hi95), MAX(month)
+    FROM due WHERE actual IS NOT NULL GROUP BY series_id, model, horizon
+    ON CONFLICT (series_id, model, horizon) DO UPDATE SET
+        mape = (r.mape * r.forecasts + excluded.mape * excluded.forecasts) / (r.forecasts + excluded.forecasts),
+        naive_mape = (r.naive_mape * r.forecasts + excluded.naive_mape * excluded.forecasts)
+                     / (r.forecasts + excluded.forecasts),
+        forecasts = r.forecasts + excluded.forecasts, through = excluded.through,
+        inside80 = r.inside80 + excluded.inside80, inside95 = r.inside95 + excluded.inside95"""
 
 
 def follow_changes(connection: Connection, changed: pd.DataFrame, mistaken: bool) -> None:
     """`changed` has the `series_id`, `measure` and `month` of the final figures that came, went or moved."""
     _rebuild_levels(connection, changed.loc[changed["measure"].isin(CHANGES), "series_id"].unique())
-    priced = changed.loc[changed["measure"] != "signal", "series_id"].unique().tolist()
-    count_records(connection, {*priced, *recheck_inputs(connection, changed, mistaken)})
+    afresh = recheck_inputs(connection, changed, mistaken)
+    priced = changed[changed["measure"] != "signal"]
+    if len(priced):
+        # Where only new months came, as they do month after month, what is counted already stands.
+        since, ids = min(priced["month"].unique()), set(priced["series_id"].unique().tolist())
+        afresh |= ids & set(connection.scalars(select(records.c.series_id).where(records.c.through >= since)))
+        count_records(connection, ids - afresh, since)
+    count_records(connection, afresh)
 
 
-def count_records(connection: Connection, series_ids: Collection[int]) -> None:
-    """Score these series' stored forecasts again. Years of runs are too many to score in every query."""
+def count_records(connection: Connection, series_ids: Collection[int], since: str = "") -> None:
+    """Score these series' forecasts from a month on, or all afresh. A query could not do it for years of runs."""
     statement = text(COUNT_RECORDS).bindparams(bindparam("ids", expanding=True))
     fitted = select(series.c.id).where(exists().where(fits.c.series_id == series.c.id))
     waiting = iter(set(connection.scalars(fitted)).intersection(series_ids) if series_ids else ())
     while ids := list(islice(waiting, SERIES_AT_ONCE)):
-        connection.execute(delete(records).where(records.c.series_id.in_(ids)))
-        connection.execute(statement, {"ids": ids})
+        connection.execute(delete(records).where(records.c.series_id.in_(ids), records.c.through >= since))
+        connection.execute(statement, {"ids": ids, "since": since})
 
 
 def _rebuild_levels(connection: Connection, series_ids: Collection[int]) -> None:

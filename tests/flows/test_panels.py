@@ -6,7 +6,7 @@ import pytest
 
 from flows.settings import Settings
 from flows.steps.overdue import collection_overdue, refit_overdue
-from flows.steps.panels import load_panel
+from flows.steps.panels import load_panels
 from flows.steps.quality import check_quality
 from storage.database import reading, writing
 from storage.runs import record_collection
@@ -26,7 +26,7 @@ def monthly(start, values):
 
 def panel_of(engine, source="site"):
     with reading(engine) as connection:
-        return load_panel(connection, source, TODAY)
+        return load_panels(connection, [source], Settings(today=TODAY))[0]
 
 
 @pytest.mark.parametrize(("lag_days", "seen"), [(20, [1, 2, 3]), (21, [np.nan, 1, 2])])
@@ -85,7 +85,7 @@ def test_each_quality_check_finds_its_fault_and_changes_nothing(engine):
     store(engine, prices({"2023-01": 100.4, "2023-02": 104.0}, "yoy", city="yearly mismatch"))
     store(engine, prices({"2023-01": 104.0}, "yoy", city="no level"))
     before = query(engine, "SELECT * FROM prices")
-    check_quality(engine, TODAY)
+    check_quality(engine)
     found = query(engine, "SELECT city, problem FROM data_warnings ORDER BY city")
     assert found == [
         (name, name)

@@ -42,6 +42,18 @@ def test_the_track_record_counts_the_first_forecast_from_each_origin(engine):
     assert record == [(1, 1, pytest.approx(2), pytest.approx(4), 0, 1)]
 
 
+def test_the_track_record_grows_by_the_month_and_follows_a_revision(engine):
+    record = "SELECT forecasts, mape, naive_mape, coverage80 FROM track_record"
+    store(engine, prices({"2024-01": 100.0}))
+    store_forecast(engine, "2024-01", 100.0, {"2024-02": 104.0})
+    store(engine, prices({"2024-02": 100.0}))
+    store_forecast(engine, "2024-02", 100.0, {"2024-03": 125.0})
+    store(engine, prices({"2024-03": 125.0}))
+    assert query(engine, record) == [pytest.approx((2, 2, 10, 0.5))]
+    store(engine, prices({"2024-03": 100.0}))
+    assert query(engine, record) == [pytest.approx((2, 14.5, 0, 0))]
+
+
 def test_a_forecast_from_withdrawn_prices_is_no_longer_current(engine):
     store(engine, prices({"2024-01": 100.0}, unit="USD"), file="wrong.csv")
     store_forecast(engine, "2024-01", 100.0, {"2024-02": 102.0})

@@ -91,6 +91,7 @@ def upgrade() -> None:
         sa.Column("horizon", sa.Integer(), primary_key=True),
         *(sa.Column(name, sa.Integer(), nullable=False) for name in ("forecasts", "inside80", "inside95")),
         *(sa.Column(name, sa.Double()) for name in ("mape", "naive_mape")),
+        sa.Column("through", sa.Text(), nullable=False),
         sqlite_with_rowid=False,
     )
     op.create_table("view_version", sa.Column("digest", sa.Text(), primary_key=True))

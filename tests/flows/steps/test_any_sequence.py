@@ -2,8 +2,8 @@
 
 import random
 from dataclasses import dataclass, field
+from statistics import fmean
 
-import pandas as pd
 import pytest
 
 from ingest.errors import InputError
@@ -112,22 +112,25 @@ def check(home, model, history):
     kept = set(home.query("SELECT run_id, series_id, month, forecast FROM forecast_history"))
     assert history <= kept
     history |= kept
-    assert home.query("SELECT series_id, horizon, forecasts FROM track_record ORDER BY 1, 2") == due(home)
+    record = home.query("SELECT series_id, horizon, forecasts, mape FROM track_record ORDER BY 1, 2")
+    assert record == record_from_history(home)
 
 
-def due(home):
-    """The track record's counts, worked out afresh from the history."""
-    columns = ["series_id", "horizon", "origin"]
-    sound = "FROM forecast_history WHERE actual IS NOT NULL AND inputs <> 'retracted'"
-    rows = pd.DataFrame(home.query(f"SELECT DISTINCT {', '.join(columns)} {sound}"), columns=columns)
-    return [(*key, count) for key, count in rows.groupby(columns[:2]).size().items()]
+def record_from_history(home):
+    sound = """
+        SELECT series_id, horizon, origin, 100 * ABS(forecast / actual - 1) FROM forecast_history
+        WHERE actual IS NOT NULL AND inputs <> 'retracted' ORDER BY run_id"""
+    errors = {}
+    for series_id, horizon, origin, error in home.query(sound):
+        errors.setdefault((series_id, horizon), {}).setdefault(origin, error)
+    return [(*key, len(each), pytest.approx(fmean(each.values()))) for key, each in sorted(errors.items())]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_is_lost_and_no_changed_forecast_is_unmarked(seed, long, monkeypatch, tmp_path):
-    for turn in range(15 if long else 1):
+    for turn in range(20 if long else 1):
         monkeypatch.setenv("FANGJIA_HOME", str(tmp_path / f"home{turn}"))
-        play(seed + 3 * turn)
+        play(seed + 2 * turn)
 
 
 def play(seed):

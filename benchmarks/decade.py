@@ -13,11 +13,12 @@ from collections.abc import Callable
 from contextlib import closing
 from datetime import date
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Engine
+from sqlalchemy import Engine, Table
 
 from benchmarks.timing import FANGJIA
 from flows.settings import Settings
@@ -28,12 +29,15 @@ from ingest.regions.cities import city_table
 from storage.database import open_database, reading, writing
 from storage.figures.inputs import checksums
 from storage.history import final_prices
+from storage.outlook import GroupResults, store_group
 from storage.results import Results, store_results
 from storage.runs import begin_run, record_collection, update_run
+from storage.schema import group_levels, group_paths
 
 RUNS, FIRST_MONTHS, TRIES = 120, 72, 3
 HORIZONS = np.arange(1, 13)
 COLLECTIONS_A_MONTH = 30
+VIEWS = ("latest_forecasts", "track_record", "group_forecasts", "group_track_record")
 
 
 def published(months: pd.PeriodIndex) -> pd.DataFrame:
@@ -60,6 +64,18 @@ def made_up_results(figures: pd.DataFrame, origin: pd.Period) -> Results:
     )
 
 
+def made_up_group(name: str, market: str, origin: pd.Period) -> GroupResults:
+    fit = {"name": name, "market": market, "definition": "", "origin": str(origin), "origin_value": 100.0}
+    paths = pd.DataFrame({"horizon": HORIZONS, "month": [str(origin + h) for h in HORIZONS]})
+    history = pd.DataFrame({"month": pd.period_range(end=origin, periods=FIRST_MONTHS + RUNS).astype(str)})
+
+    def filled(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+        return frame.assign(**{name: 100 for name in table.columns.keys() if name not in frame})  # noqa: SIM118
+
+    fit |= {"weight_share": 1.0, "series": 70, "short_history": 0}
+    return GroupResults(fit, filled(history, group_levels), filled(paths, group_paths), *[pd.DataFrame()] * 3)
+
+
 def collect(engine: Engine, figures: pd.DataFrame) -> None:
     with writing(engine) as connection:
         store_batch(connection, Batch("nbs", "site", 15, figures), date.today())
@@ -84,6 +100,8 @@ def fill(folder: Path, runs: int) -> Callable[[], None]:
                 record_collection(connection, run_id, "nbs", "ok", "", started)
                 update_run(connection, run_id, status="completed")
             store_results(connection, run_id, made_up_results(figures.merge(ids), origin))
+            for name, market in product(("all", "tier1", "tier2", "tier3"), ("new", "resale")):
+                store_group(connection, run_id, "nbs", 0, made_up_group(name, market, origin))
             update_run(connection, run_id, fingerprint="")
     # The prices come last and at once, which leaves the same rows and scores the forecasts only once.
     collect(engine, figures[figures["month"] < str(months[-1])])
@@ -112,8 +130,11 @@ def costs(folder: Path, runs: int) -> dict[str, float]:
         subprocess.run([FANGJIA, *arguments], env=environment, check=True, capture_output=True)
 
     work = {
-        **{name: partial(view, name) for name in ("latest_forecasts", "track_record")},
-        **{words: partial(command, *words.split()) for words in ("show 成都", "status", "report")},
+        **{name: partial(view, name) for name in VIEWS},
+        **{
+            words: partial(command, *words.split())
+            for words in ("show 成都", "show 全国", "status", "report")
+        },
     }
     return {name: min(cpu_seconds(each) for _ in range(TRIES)) for name, each in work.items()} | {
         "storing a new month": cpu_seconds(next_month),

@@ -18,7 +18,8 @@ SERIES_AT_ONCE = 500
 
 # Adds the forecasts for the months from :since on to the records of some series.
 COUNT_RECORDS = f"""
-    INSERT INTO records AS r (series_id, model, horizon, forecasts, mape, naive_mape, inside80, inside95, through)
+    INSERT INTO records AS r
+        (series_id, model, horizon, forecasts, mape, naive_mape, inside80, inside95, through)
     WITH due AS MATERIALIZED (
         SELECT t.series_id, t.model, t.origin_value, f.horizon, f.month, f.forecast,
                f.lo80, f.hi80, f.lo95, f.hi95, {ACTUAL} AS actual
@@ -30,7 +31,8 @@ COUNT_RECORDS = f"""
            COUNT(*) FILTER (WHERE actual BETWEEN lo95 AND hi95), MAX(month)
     FROM due WHERE actual IS NOT NULL GROUP BY series_id, model, horizon
     ON CONFLICT (series_id, model, horizon) DO UPDATE SET
-        mape = (r.mape * r.forecasts + excluded.mape * excluded.forecasts) / (r.forecasts + excluded.forecasts),
+        mape = (r.mape * r.forecasts + excluded.mape * excluded.forecasts)
+               / (r.forecasts + excluded.forecasts),
         naive_mape = (r.naive_mape * r.forecasts + excluded.naive_mape * excluded.forecasts)
                      / (r.forecasts + excluded.forecasts),
         forecasts = r.forecasts + excluded.forecasts, through = excluded.through,
@@ -51,7 +53,7 @@ def follow_changes(connection: Connection, changed: pd.DataFrame, mistaken: bool
 
 
 def count_records(connection: Connection, series_ids: Collection[int], since: str = "") -> None:
-    """Score these series' forecasts from a month on, or all afresh. A query could not do it for years of runs."""
+    """Score these series' forecasts from a month on, or all afresh."""
     statement = text(COUNT_RECORDS).bindparams(bindparam("ids", expanding=True))
     fitted = select(series.c.id).where(exists().where(fits.c.series_id == series.c.id))
     waiting = iter(set(connection.scalars(fitted)).intersection(series_ids) if series_ids else ())

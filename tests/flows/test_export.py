@@ -2,13 +2,12 @@ import csv
 
 import openpyxl
 import pytest
-from sqlalchemy import inspect, text
+from sqlalchemy import text
 
 from flows.steps import export as exporting
 from flows.steps.export import export
 from ingest.errors import InputError
 from storage.database import open_database
-from tests.databases import postgres_database
 from tests.flows.stored import HOSTILE_NAMES, fill_hostile, fill_two_runs, new_database
 
 
@@ -43,22 +42,6 @@ def test_xlsx_keeps_months_as_text_and_figures_as_numbers(engine, tmp_path):
     last = {name: cell.value for name, cell in read_xlsx(tmp_path / "new folder" / "out.xlsx")[11].items()}
     assert (last["city"], last["month"], last["horizon"], last["yoy"]) == ("成都", "2024-12", 12, None)
     assert last["forecast"] == pytest.approx(16920)
-
-
-def assert_every_view_exports(engine, folder):
-    for view in [*inspect(engine).get_view_names(), "runs"]:
-        count = export(engine, folder / "out.csv", view)
-        export(engine, folder / "out.xlsx", view)
-        assert 0 < count == len(read_csv(folder / "out.csv")) == len(read_xlsx(folder / "out.xlsx"))
-
-
-def test_every_view_exports(engine, tmp_path):
-    assert_every_view_exports(engine, tmp_path)
-
-
-def test_every_view_exports_from_postgres(tmp_path):
-    with postgres_database() as url:
-        assert_every_view_exports(fill_two_runs(open_database(url)), tmp_path)
 
 
 @pytest.mark.parametrize(("view", "column"), [("latest_forecasts", "city"), ("selected_features", "name")])

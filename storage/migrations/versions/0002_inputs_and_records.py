@@ -53,7 +53,8 @@ FILL_OLD_RUNS = [
     "UPDATE inputs SET panel = -series_id WHERE state = 2",
     """
     UPDATE fits SET panel = -series_id WHERE EXISTS (
-        SELECT 1 FROM inputs i WHERE i.series_id = fits.series_id AND i.run_id = fits.run_id AND i.state = 2)""",
+        SELECT 1 FROM inputs i
+        WHERE i.series_id = fits.series_id AND i.run_id = fits.run_id AND i.state = 2)""",
     # Old runs kept the screen of whichever model came first. With no variant or setting, all had the same.
     """
     UPDATE features SET model = '' WHERE run_id IN (

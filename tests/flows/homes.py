@@ -57,7 +57,7 @@ class Home:
 
     def collect(self, by_city, source="site", measure="price", lag_days=15, last_read=None):
         unit = "yuan/m²" if measure == "price" else "index"
-        prices = long_rows(by_city).assign(district="", market="", measure=measure, unit=unit)
+        prices = long_rows(by_city).assign(district="", market="resale", measure=measure, unit=unit)
         self._store(Batch(source, "site", lag_days, prices), last_read)
 
     def collect_signal(self, figures, region="全国", name="rate", source="bank", lag_days=1, last_read=None):

@@ -27,8 +27,8 @@ from flows.steps.quality import check_quality
 from ingest.batch import INDEX, Batch
 from ingest.regions.cities import city_table
 from storage.database import open_database, reading, writing
+from storage.figures.history import final_prices
 from storage.figures.inputs import checksums
-from storage.history import final_prices
 from storage.outlook import GroupResults, store_group
 from storage.results import Results, store_results
 from storage.runs import begin_run, record_collection, update_run

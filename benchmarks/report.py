@@ -14,7 +14,7 @@ from sqlalchemy import Engine
 from flows.report.page import write_report
 from flows.settings import Settings
 from storage.database import writing
-from storage.revisions import Arrival, store_prices
+from storage.figures.revisions import Arrival, store_prices
 from tests.flows.stored import TODAY, add_run, forecast, months, new_database
 
 MONTHS = 180

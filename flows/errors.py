@@ -18,7 +18,7 @@ def exit_status(error: BaseException) -> int | None:
     """The status for an error that needs no traceback; None for a fault of ours."""
     # Imported late: these load pandas, which the quick commands do without.
     from models.model import ModelError
-    from storage.revisions import ConflictError
+    from storage.figures.revisions import ConflictError
 
     if isinstance(error, InputError | ModelError | ConflictError):
         return WRONG_INPUT

@@ -16,8 +16,7 @@ from flows.errors import describe
 from flows.progress import log
 from flows.settings import Settings, load_settings, recording_settings
 from ingest.errors import InputError
-from storage.database import StorageError, writing
-from storage.lock import run_lock
+from storage.database import StorageError, run_lock, writing
 from storage.runs import begin_run, claim_killed, update_run
 
 CANNOT_BEGIN = (InputError, StorageError, DBAPIError, OSError)

@@ -1,10 +1,10 @@
-"""Opening the database, and transactions on it."""
+"""Opening the database, transactions on it, and one run at a time."""
 
 import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from storage.views import views_for
 NEWEST_REVISION = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 600
-WRITER_LOCK = 0x66616E67
+WRITER_LOCK, RUN_LOCK = 0x66616E67, 0x6A6961
 
 
 class StorageError(Exception):
@@ -100,6 +100,41 @@ def write_ahead_log(engine: Engine) -> Iterator[None]:
                 keeper.executescript(
                     "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint; PRAGMA journal_mode = DELETE"
                 )
+
+
+@contextmanager
+def run_lock(engine: Engine) -> Iterator[bool]:
+    """Hold the lock of runs if it is free, and say whether it was. It dies with its process."""
+    # The log stays on for as long as a run lasts, so that its writes never wait for a reader.
+    with _lock(engine) as held, write_ahead_log(engine) if held else nullcontext():
+        yield held
+
+
+def is_running(engine: Engine) -> bool:
+    """A reader who may not touch the lock cannot tell, and takes the record's word for it."""
+    try:
+        with _lock(engine) as held:
+            return not held
+    except OSError:
+        return True
+
+
+@contextmanager
+def _lock(engine: Engine) -> Iterator[bool]:
+    if engine.name == "postgresql":
+        with engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+            yield connection.execute(
+                text("SELECT pg_try_advisory_lock(:key)"), {"key": RUN_LOCK}
+            ).scalar_one()
+        return
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            held = stack.enter_context(FileLock(f"{engine.url.database}.lock", blocking=False)).is_locked
+        except Timeout:
+            held = False
+        yield held
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

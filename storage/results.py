@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select, upda
 
 from storage import schema
 from storage.figures.derived import count_records
+from storage.figures.history import STANDING
 from storage.figures.inputs import recheck_inputs
 from storage.frames import insert_frame
-from storage.history import STANDING
 
 
 class Edition(NamedTuple):

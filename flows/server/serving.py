@@ -17,8 +17,7 @@ from flows.server.crashes import mark_crashed
 from flows.server.deployments import DAILY, MANUAL, MONTHLY, Plan, describe_schedule, is_paused, register
 from flows.settings import SERVED_WITH, Settings
 from flows.steps.overdue import collection_overdue, refit_overdue
-from storage.database import reading
-from storage.lock import run_lock
+from storage.database import reading, run_lock
 
 POLL_SECONDS = 3
 # Is told, once the deployments are registered, when each will run.

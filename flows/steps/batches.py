@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ingest.batch import Batch
-from storage.revisions import Arrival, Changes, store_prices, store_signals
+from storage.figures.revisions import Arrival, Changes, store_prices, store_signals
 
 
 def store_batch(connection: Connection, batch: Batch, today: date, **circumstances: Any) -> Changes:

@@ -20,7 +20,7 @@ from ingest.errors import InputError, NotSetUpError, SourceError
 from ingest.regions.cities import city_table
 from ingest.regions.names import find_region, is_chinese, split_region, with_cities
 from storage.database import reading, writing
-from storage.revisions import Changes, ConflictError
+from storage.figures.revisions import Changes, ConflictError
 from storage.runs import add_bookmarks, last_read, newest_month, read_bookmarks, record_collection
 
 PROGRESS_SECONDS = 15

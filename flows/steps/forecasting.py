@@ -21,7 +21,7 @@ from models.model import Model
 from models.panel import Bools
 from models.registry import build
 from storage.database import writing
-from storage.history import read_series
+from storage.figures.history import read_series
 from storage.results import Edition, Results, store_results
 from storage.runs import is_backdated, update_run
 from storage.schema import series

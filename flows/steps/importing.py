@@ -16,8 +16,8 @@ from ingest.errors import InputError
 from ingest.files.hints import Hints
 from ingest.files.reader import Reading, file_name, read_file
 from storage.database import writing
-from storage.imports import begin_import, standing_import, withdraw
-from storage.revisions import Changes, ConflictError
+from storage.figures.imports import begin_import, standing_import, withdraw
+from storage.figures.revisions import Changes, ConflictError
 
 
 def import_files(

@@ -17,9 +17,9 @@ from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.regions.cities import city_table
 from models.panel import Ints, Panel, month_name
+from storage.figures.history import final_prices, final_signals, price_sources
+from storage.figures.imports import files_together
 from storage.figures.inputs import checksums
-from storage.history import final_prices, final_signals, price_sources
-from storage.imports import files_together
 from storage.results import Edition, edition
 
 OFFICIAL, NO_PUBLISHER = "nbs", "file"

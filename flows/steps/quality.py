@@ -11,7 +11,7 @@ from models.panel import Ints, Panel, month_names
 from models.preprocessing.cleaning import findings
 from storage.database import writing
 from storage.figures.dates import month_numbers
-from storage.history import OBSERVATION_KEY, final_prices
+from storage.figures.history import OBSERVATION_KEY, final_prices
 from storage.results import replace_findings, unchecked_sources
 
 COLUMNS = ["series_id", "month", "problem", "detail"]

@@ -16,7 +16,7 @@ from ingest.regions.names import Region
 from models.engine.backend import Backend
 from storage.cache import Cache
 from storage.database import reading
-from storage.history import read_series
+from storage.figures.history import read_series
 from storage.schema import series
 
 Names = list[str] | None

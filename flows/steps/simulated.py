@@ -15,7 +15,7 @@ from ingest.batch import YUAN_PER_M2, Batch
 from ingest.errors import InputError
 from models.panel import NATIONAL, Floats
 from storage.database import reading, writing
-from storage.history import read_series
+from storage.figures.history import read_series
 
 SOURCE = "simulated"
 SIMULATED_NOTICE = "These figures are simulated. They are not real prices."

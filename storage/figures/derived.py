@@ -8,9 +8,9 @@ import pandas as pd
 from sqlalchemy import Connection, bindparam, delete, exists, select, text
 
 from storage.figures.chain import chained_levels
+from storage.figures.history import known_by
 from storage.figures.inputs import recheck_inputs
 from storage.frames import insert_frame
-from storage.history import known_by
 from storage.schema import CHANGES, fits, levels, observations, records, series
 from storage.views import ACTUAL, COUNTED_FITS
 

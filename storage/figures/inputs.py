@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select, update
 
 from storage.figures.dates import month_numbers
+from storage.figures.history import OBSERVATION_KEY, known_by
 from storage.frames import read_frame
-from storage.history import OBSERVATION_KEY, known_by
 from storage.schema import INTACT, RETRACTED, REVISED, fits, inputs, observations
 
 # More than there are months with a four-digit year, so that a series and a month fit in one integer.

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from storage.database import open_database, writing
-from storage.history import read_series
+from storage.figures.history import read_series
+from storage.figures.revisions import Arrival, store_prices, store_signals
 from storage.results import Results, replace_findings, store_results
-from storage.revisions import Arrival, store_prices, store_signals
 from storage.runs import begin_run, update_run
 
 TODAY = date(2024, 6, 20)

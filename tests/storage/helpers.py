@@ -4,9 +4,9 @@ import pandas as pd
 from sqlalchemy import text
 
 from storage.database import reading, writing
-from storage.imports import begin_import
+from storage.figures.imports import begin_import
+from storage.figures.revisions import Arrival, store_prices, store_signals
 from storage.results import Results, store_results
-from storage.revisions import Arrival, store_prices, store_signals
 from storage.runs import begin_run
 
 TODAY = date(2024, 6, 20)

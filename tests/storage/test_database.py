@@ -14,9 +14,9 @@ from storage.database import (
     connect,
     open_database,
     reading,
+    run_lock,
     writing,
 )
-from storage.lock import run_lock
 from storage.runs import claim_killed
 from storage.schema import metadata
 from tests.storage.helpers import NOW, prices, query, start_run, store

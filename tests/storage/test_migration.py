@@ -13,7 +13,7 @@ from sqlalchemy import inspect, text
 
 from storage import views
 from storage.database import MIGRATIONS, connect, open_database, writing
-from storage.imports import withdraw
+from storage.figures.imports import withdraw
 from tests.storage.helpers import NOW, prices, query, store
 
 RELEASED = Path(__file__).with_name("released")

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from storage.database import reading, writing
-from storage.history import known_by
-from storage.imports import withdraw
-from storage.revisions import Changes, ConflictError
+from storage.figures.history import known_by
+from storage.figures.imports import withdraw
+from storage.figures.revisions import Changes, ConflictError
 from tests.storage.helpers import NOW, prices, query, signals, store
 
 PRICES = "SELECT month, value FROM prices ORDER BY month"

@@ -1,7 +1,7 @@
 import pytest
 
 from storage.database import writing
-from storage.imports import withdraw
+from storage.figures.imports import withdraw
 from storage.runs import record_collection
 from tests.storage.helpers import NOW, prices, query, start_run, store, store_forecast
 

@@ -8,8 +8,7 @@ from sqlalchemy import Engine
 
 from flows.steps.overdue import is_stale, months_before
 from storage import CURRENT_MONTHS
-from storage.database import reading
-from storage.lock import is_running
+from storage.database import is_running, reading
 from storage.queries import NEWEST_RUNS, SOURCES, STATUS_TABLES, Record, fetch
 from storage.runs import KILLED_SUMMARY, any_inputs_changed, oldest_overtaken_origin
 

@@ -5,9 +5,9 @@ from datetime import date
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from storage.figures.derived import follow_changes
-from storage.history import OBSERVATION_KEY, STANDING, known_by, revisions_known_by
+from storage.figures.history import OBSERVATION_KEY, STANDING, known_by, revisions_known_by
+from storage.figures.revisions import ConflictError
 from storage.results import forget_withdrawn_series
-from storage.revisions import ConflictError
 from storage.schema import batches, imports, observations, series
 
 

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, exists, insert, select
 
 from storage.figures.dates import month_numbers, publication_days, stated_days, unfinished
 from storage.figures.derived import follow_changes
+from storage.figures.history import OBSERVATION_KEY, known_by, read_series
 from storage.frames import insert_frame, read_frame
-from storage.history import OBSERVATION_KEY, known_by, read_series
 from storage.schema import CHANGES, SERIES_KEY, batches, observations, series
 
 # The statistics bureau's own page wins any disagreement with another route.

@@ -23,8 +23,6 @@ from flows.steps.frames.panels import NAMES, NamedPanel, find_series, panels_of,
 from flows.steps.frames.periods import dates_like
 from flows.steps.frames.reading import Data as Data
 from flows.steps.frames.tidying import Frame
-from flows.steps.outlook.membership import check_members
-from flows.steps.outlook.scenarios import Request, run_scenario
 from ingest.errors import InputError as InputError
 from ingest.files.hints import Hints
 from models.engine import outlook
@@ -147,6 +145,9 @@ def scenario(
     `group` is all, tier1, tier2, tier3, or weights by region. The frame's `attrs` hold the model's
     `probability` of such a change, the worst span on record (`record_change_pct`) and a `summary`.
     """
+    from flows.steps.outlook.membership import check_members
+    from flows.steps.outlook.scenarios import Request, run_scenario
+
     name, own = (group, {}) if isinstance(group, str) else ("own", {"own": group})
     request, panels = Request(change, months, name, market, source), _panels(prices, signals, official)
     chosen = request.source_among([named.source for named in panels])

@@ -22,7 +22,7 @@ def group_cases(
         if not len(places):
             continue
         followed = np.pad(levels[places, start:], [(0, 0), (0, horizon)], constant_values=np.nan)
-        forecast = forecast_groups(result, [groups[place] for place in places])
+        forecast = forecast_groups(result, [groups[place] for place in places.tolist()])
         changes = {"forecast": forecast.median, **forecast.bounds()}
         parts.append(
             {

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from flows.steps.assembly import REGION_KEY, Assembly, assemble
@@ -95,7 +94,13 @@ def _panel(prices: pd.DataFrame, signals: pd.DataFrame | None, official: pd.Data
     if assembly is None:
         raise InputError("The prices give no level to forecast.")
     panel = replace(assembly.panel, months_per_step=step)
-    rows = pd.MultiIndex.from_arrays(np.array([panel.city, panel.district, panel.market]), names=REGION_KEY)
-    first = prices.drop_duplicates(REGION_KEY).set_index(REGION_KEY).loc[rows].reset_index()
-    names = first.assign(city=first["given_city"], district=first["given_district"])[[*NAMES, "unit"]]
-    return NamedPanel(replace(assembly, panel=panel), names)
+    return NamedPanel(replace(assembly, panel=panel), _given_names(prices, panel))
+
+
+def _given_names(prices: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+    columns = [*REGION_KEY, "source", "given_city", "given_district", "market", "unit"]
+    given = {
+        tuple(row[:3]): row[3:] for row in prices.loc[~prices.duplicated(REGION_KEY), columns].to_numpy()
+    }
+    rows = zip(panel.city.tolist(), panel.district.tolist(), panel.market.tolist(), strict=True)
+    return pd.DataFrame([given[row] for row in rows], columns=[*NAMES, "unit"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -45,9 +46,9 @@ def dates_like(given: pd.Series, periods: pd.Series) -> pd.Series:
     """Periods as their first days, or as their last if the given dates were those. Text stays text."""
     if not pd.api.types.is_datetime64_any_dtype(given):
         return periods
-    end = "end" if given.dt.is_month_end.all() else "start"
-    days = {name: pd.Period(name).to_timestamp(how=end).normalize() for name in periods.unique()}  # type: ignore[arg-type]
-    return periods.map(days).dt.tz_localize(given.dt.tz)
+    end: Literal["start", "end"] = "end" if given.dt.is_month_end.all() else "start"
+    days = {name: pd.Period(name).to_timestamp(how=end).normalize() for name in periods.unique()}
+    return pd.Series(pd.DatetimeIndex(periods.map(days)).tz_localize(given.dt.tz), periods.index)
 
 
 def parse_origins(panel: Panel, origins: object) -> list[int]:

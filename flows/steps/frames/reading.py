@@ -11,7 +11,6 @@ from flows.steps.assembly import REGION_KEY
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints
-from ingest.files.reader import Reading, read_file
 from storage.figures.chain import chained_levels
 from storage.figures.dates import publication_days, unfinished
 
@@ -35,9 +34,12 @@ class Data:
 
 def read(path: Path, hints: Hints, today: date) -> Data:
     """Prices that name no city take the file's name."""
+    from ingest.files.reader import read_file  # Slow to load, and frames do without it.
+
     reading = read_file(path, hints, today=today, unnamed=path.stem, monthly_only=False)
+    prices = _dated(reading.batches, "prices", today)
     signals = _dated(reading.batches, "signals", today).reindex(columns=SIGNAL_COLUMNS)
-    return Data(_levels(reading, today), signals, reading.summary, reading.spellings)
+    return Data(_levels(prices, reading.months_per_period), signals, reading.summary, reading.spellings)
 
 
 def read_prices(path: Path, hints: Hints, today: date) -> Data:
@@ -70,19 +72,18 @@ def _dated(batches: list[Batch], part: str, today: date) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def _levels(reading: Reading, today: date) -> pd.DataFrame:
-    figures = _dated(reading.batches, "prices", today)
+def _levels(figures: pd.DataFrame, months_per_period: int) -> pd.DataFrame:
     if figures.empty:
         return pd.DataFrame(columns=PRICE_COLUMNS)
     figures["series_id"] = figures.groupby(SERIES_KEY, observed=True).ngroup() + 1
     prices = figures[figures["measure"] == "price"]
     changes = figures[~figures["series_id"].isin(prices["series_id"]) & (figures["provisional"] == 0)]
     if len(changes):
-        if reading.months_per_period > 1:
+        if months_per_period > 1:
             raise InputError("Annual and quarterly prices must be levels: only monthly changes are chained.")
         labels = changes.drop(columns="value").drop_duplicates(["series_id", "month"])
         prices = pd.concat([prices, chained_levels(changes).merge(labels)])
     prices = prices.reindex(columns=PRICE_COLUMNS).astype(dict.fromkeys([*SERIES_KEY, "month", "unit"], str))
-    if code := PERIOD_CODES.get(reading.months_per_period):
+    if code := PERIOD_CODES.get(months_per_period):
         prices["month"] = pd.PeriodIndex(prices["month"], freq="M").asfreq(code).astype(str)
     return prices.sort_values(["series_id", "month"], ignore_index=True)

@@ -10,7 +10,7 @@ from flows.steps.frames.periods import last_months_of
 from ingest.errors import InputError
 from ingest.files.hints import DEFAULT_LAG_DAYS
 from ingest.regions.names import city_name, district_name
-from models.panel import NATIONAL, month_names
+from models.panel import NATIONAL, Ints, month_names
 from storage.figures.chain import BASE
 from storage.figures.dates import days_after
 
@@ -101,10 +101,13 @@ def _refuse_repeats(figures: pd.DataFrame, key: list[str], what: str) -> None:
         )
 
 
-def _dated(figures: pd.DataFrame, lag_days: object) -> pd.DataFrame:
+def _dated(figures: pd.DataFrame, lag_days: int | Ints) -> pd.DataFrame:
     """A figure with no `known_on` is taken to have come out at the usual time."""
-    usual = pd.Series(days_after(figures["month"].to_numpy(), lag_days), figures.index)  # type: ignore[arg-type]
-    return figures.assign(known_on=pd.to_datetime(figures.get("known_on", usual)).fillna(usual))
+    usual = days_after(figures["month"].to_numpy(), 0) + lag_days
+    if "known_on" not in figures:
+        return figures.assign(known_on=usual)
+    stated = pd.to_datetime(figures["known_on"]).to_numpy("datetime64[D]")
+    return figures.assign(known_on=np.where(np.isnat(stated), usual, stated))
 
 
 def _unchained(prices: pd.DataFrame) -> pd.DataFrame:
@@ -115,13 +118,11 @@ def _unchained(prices: pd.DataFrame) -> pd.DataFrame:
     broken = prices.groupby(key)["chain"].transform("nunique") > 1
     if not broken.any():
         return prices
-    levels = prices[broken].set_index([*key, "chain", "month"])
-    parts = [prices[~broken]]
+    levels, parts = prices[broken], [prices[~broken]]
+    link = [*key, "chain", "month"]
     for measure, months in (("mom", 1), ("yoy", 12)):
-        earlier = levels["value"].rename(lambda month, by=months: month + by, level="month")
-        before = earlier.reindex(levels.index).to_numpy()
-        changes = levels.reset_index()
-        is_first = month_names(changes["month"] - months + 1) == changes["chain"]
-        changes["value"] *= BASE / np.where(is_first, BASE, before)
-        parts.append(changes.assign(measure=measure).dropna(subset="value"))
+        earlier = levels[link].merge(levels.assign(month=levels["month"] + months), on=link, how="left")
+        from_base = month_names(levels["month"] - months + 1) == levels["chain"]
+        changes = BASE * levels["value"] / np.where(from_base, BASE, earlier["value"])
+        parts.append(levels.assign(measure=measure, value=changes).dropna(subset="value"))
     return pd.concat(parts, ignore_index=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
@@ -42,7 +43,7 @@ def panel_outlook(
 
     def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
         rows = frame["series"].to_numpy(int)
-        return frame.assign(id=stored.ids[rows])[wanted[rows]]
+        return frame.assign(id=stored.ids[rows]).iloc[np.flatnonzero(wanted[rows])]
 
     groups = forecast_panel_groups(panel, prices, results, own_groups)
     return PanelOutlook(

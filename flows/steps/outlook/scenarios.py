@@ -63,7 +63,7 @@ def run_scenario(
     facts = _facts(request, assembly, group, conditional, result)
     left_out = int(wanted.sum()) - len(result.rows)
     table = table[["source", *table.columns[:-1]]]
-    table.attrs = {**facts, "summary": _summary(request, f"{source} {group.market}".strip(), facts, left_out)}
+    table.attrs.update(facts, summary=_summary(request, f"{source} {group.market}".strip(), facts, left_out))
     return table
 
 

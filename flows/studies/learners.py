@@ -47,20 +47,17 @@ def screening(subject: Subject, model_name: str, kind: str) -> Section:
 
 def _correlations(training: Panel, model: SupportVectors) -> pd.DataFrame:
     """By the panel's row of signals, strongest first."""
-    selection, signals = screen(training, model), training.signals
-    verdicts = pd.Series([Verdict(verdict).name.lower() for verdict in selection.verdict[0]], dtype=str)
-    strongest = verdicts.index.isin(selection.strongest(model.max_signals)[0])
-    names = pd.Series(signals.name, dtype=str)
-    table = pd.DataFrame(
-        {
-            "signal": names.mask(names.duplicated(keep=False), names + " " + signals.region),
-            "lag": selection.lag[0],
-            "price_correlation": selection.price_correlation[0],
-            "change_correlation": selection.change_correlation[0],
-            "verdict": verdicts.mask(selection.kept[0] & strongest, "used"),
-        }
-    )
-    return table[verdicts != "elsewhere"].sort_values("price_correlation", key=np.abs, ascending=False)
+    selection = screen(training, model)
+    rows = np.flatnonzero(selection.verdict[0] != Verdict.ELSEWHERE)
+    table = selection.table(training).set_index(rows)
+    if table.empty:
+        return table
+    names = table["name"]
+    table["signal"] = names.mask(names.duplicated(keep=False), names + " " + table["region"])
+    table["verdict"] = [Verdict(verdict).name.lower() for verdict in selection.verdict[0, rows]]
+    table.loc[table["kept"] & np.isin(rows, selection.strongest(model.max_signals)), "verdict"] = "used"
+    columns = ["signal", "lag", "price_correlation", "change_correlation", "verdict"]
+    return table[columns].sort_values("price_correlation", key=np.abs, ascending=False)
 
 
 def _correlation_matrix(training: Panel, strongest: pd.DataFrame) -> pd.DataFrame:

@@ -1,11 +1,16 @@
 """What SVR and BP share: inputs, signals and the roll forward."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from models.engine.backend import Backend
+from models.engine.outlook import explain
 from models.methods.neural.bp import Bp, BpAdaboost
 from models.methods.svr.model import NuSvr, Svr
+from models.panel import Signals
 from models.preprocessing.training_set import training_set
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market, planted, with_signals
@@ -98,3 +103,20 @@ def test_explain_says_when_no_signal_passed():
     model, panel = Svr(tuner="none"), with_signals(panel_of(market(60)), np.ones((1, 60)))
     [said] = model.explain(panel, model.search(panel), 0)["Signals used"].signal
     assert said.startswith("no keyword or indicator passed")
+
+
+def test_a_keyword_too_weak_in_one_city_is_used_on_the_evidence_of_many():
+    cities = panel_of(*(market(60, seed, persistence=0) for seed in range(30)))
+    noise = np.random.default_rng(1).standard_normal((30, 60))
+    keyword = np.array(
+        [planted(prices, 1, 0.25, own) for prices, own in zip(cities.prices, noise, strict=True)]
+    )
+    panel = replace(cities, signals=Signals(np.full(30, "search"), np.full(30, "买房"), cities.city, keyword))
+
+    def used(history, row):
+        return (
+            explain(history, row, Svr(tuner="none"), Backend())["Signals used"].signal[0].startswith("买房")
+        )
+
+    assert sum(used(panel.take([row]), 0) for row in range(6)) <= 2
+    assert all(used(panel, row) for row in range(6))

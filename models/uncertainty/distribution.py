@@ -71,14 +71,13 @@ class Distribution(Marginals):
         responses = self._impulse_responses()
         # By the last horizon the first month's shock is the oldest.
         by_month = self._responses_of_sum(weights, responses)[..., ::-1]
-        return np.sum(
-            [np.matvec(_by_age(each), sums) for each, sums in zip(responses, by_month, strict=True)], axis=0
-        )
+        covariances: Floats = np.matvec(_by_age(responses), by_month).sum(axis=0)
+        return covariances
 
     def paths(self) -> Floats:
         """Draws by series by horizon."""
         horizon = self.median.shape[1]
-        market, city, own = map(_by_age, self._impulse_responses().astype(np.float32))
+        market, city, own = _by_age(self._impulse_responses().astype(np.float32))
         errors = market @ _market_shocks(horizon)
         for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
             errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
@@ -101,9 +100,9 @@ class Distribution(Marginals):
 
 
 def _by_age(responses: NDArray[Any]) -> NDArray[Any]:
-    """Series by horizon by month of the shock: the response to a shock of that age, and 0 for a later one."""
-    months = np.arange(responses.shape[1])
-    return np.tril(responses[:, months[:, None] - months])
+    """Horizon by month of the shock, in place of age: the response to a shock of that age, and 0 for a later one."""
+    months = np.arange(responses.shape[-1])
+    return np.tril(responses[..., months[:, None] - months])
 
 
 @lru_cache(maxsize=512)

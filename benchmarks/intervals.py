@@ -28,7 +28,6 @@ ABLATIONS = {
     "no turn": {"turn_pace": 0.0},
     "a turn that ignores noise": {"turn_elasticity": 0.0},
     "no past errors": {"prior_strength": 1e9},
-    "no boldness": {"boldness": 0.0},
     "noise that does not grow": {"noise_growth": 0.0},
 }
 # The fit minimises the interval score, plus this penalty on each sample's squared coverage beyond the band.
@@ -48,7 +47,7 @@ class Sample:
 
     def measured(self, constants: Constants) -> tuple[Floats, Floats]:
         known = np.isfinite(self.misses)
-        return half_widths(self.evidence, constants)[known], self.misses[known]
+        return half_widths(self.evidence, self.misses.shape[1], constants)[known], self.misses[known]
 
 
 def sample(

@@ -120,7 +120,7 @@ class Engine:
         rows, cleaned = self._cleaned(origin)
         record = self.track_record(model, origin)
         lasting = lasting_shares(record)
-        widths = half_widths(evidence_of(record, lasting[0]), Constants())
+        widths = half_widths(evidence_of(record, lasting[0]), record.forecast.shape[1], Constants())
         # A newest month that cleaning rejected is not where the forecast starts.
         rejected = np.log(cleaned.prices[:, -1] / self.origins.published(origin).prices[rows])
         changes = record.forecast + rejected[:, None]

@@ -8,8 +8,8 @@ from models.arrays import mean
 from models.panel import Floats, Ints, Names, Panel
 from models.uncertainty.track_record import TrackRecord
 
-# The market's share where there is no second city to tell: of a month's error, and of a year's change.
-PRIOR_FIRST_SHARE, PRIOR_LASTING_SHARE = 0.2, 0.5
+# The market's share in the median real panel: of a month's error, and of a year's change.
+PRIOR_FIRST_SHARE, PRIOR_LASTING_SHARE = 0.2, 0.65
 # What is left, after each further month, of the gap between the first shares and the lasting ones.
 SHARE_DECAY = 0.5
 

@@ -27,15 +27,13 @@ class Constants:
     """`python -m benchmarks.intervals` fits these, and shows what each is worth."""
 
     # The noise term: this multiple of the typical error a month ahead, times this power of the horizon.
-    noise_multiple: float = 1.55
+    noise_multiple: float = 1.87
     noise_growth: float = 0.26
     # The turn term: its pace a month for usual noise, and the power of the noise that it grows with.
-    turn_pace: float = 0.0075
-    turn_elasticity: float = 0.3
+    turn_pace: float = 0.0077
+    turn_elasticity: float = 0.28
     # The sum of those counts as this many independent errors.
-    prior_strength: float = 2.7
-    # Bold forecasts miss more, by this share of the change that they foresee.
-    boldness: float = 0.09
+    prior_strength: float = 2.8
 
 
 @dataclass(frozen=True)
@@ -47,15 +45,14 @@ class Evidence:
     typical_error: Floats
     independent_errors: Floats
     market_share: Floats
-    forecast: Floats
     # A step in the newest month, which may yet be taken back.
     newest_step: Floats
     months_per_step: Floats
 
 
-def half_widths(evidence: Evidence, constants: Constants) -> Floats:
+def half_widths(evidence: Evidence, horizon: int, constants: Constants) -> Floats:
     """In log price, series by horizon. The correction at the last horizon with errors carries on."""
-    steps = np.arange(1, evidence.forecast.shape[1] + 1)
+    steps = np.arange(1, horizon + 1)
     months = steps * evidence.months_per_step
     noise = constants.noise_multiple * evidence.noise * steps**constants.noise_growth
     restlessness = (evidence.noise / evidence.months_per_step / USUAL_NOISE) ** constants.turn_elasticity
@@ -64,8 +61,7 @@ def half_widths(evidence: Evidence, constants: Constants) -> Floats:
     learnt = evidence.typical_error.shape[1]
     needed = ERROR_MULTIPLE * evidence.typical_error / prior[:, :learnt]
     correction = _shrunk(needed, evidence.independent_errors, 1, constants.prior_strength)
-    corrected = prior * correction[:, np.minimum(steps, learnt) - 1]
-    widths = np.maximum.accumulate(corrected + constants.boldness * np.abs(evidence.forecast), axis=1)
+    widths = np.maximum.accumulate(prior * correction[:, np.minimum(steps, learnt) - 1], axis=1)
     result: Floats = np.minimum(np.hypot(widths, evidence.newest_step / 2), WIDEST)
     return result
 
@@ -87,7 +83,6 @@ def evidence_of(record: TrackRecord, market_share: float) -> Evidence:
         typical_error=_shrunk(own, independent, panel, PANEL_PRIOR_STRENGTH),
         independent_errors=column * independent.mean(axis=0) * effective_series,
         market_share=column * market_share,
-        forecast=record.forecast,
         newest_step=np.nan_to_num(np.log(history.unspiked[:, -2:] / history.prices[:, -2:])[:, :1]),
         months_per_step=column * record.months_per_step,
     )

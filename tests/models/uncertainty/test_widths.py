@@ -14,15 +14,12 @@ from models.uncertainty.widths import ERROR_DECAY, Constants, Evidence, evidence
 from tests.models.panels import from_changes, random_walks, run
 
 CALM = np.random.default_rng(1).standard_normal((40, 110))
-ROUND = Constants(
-    noise_multiple=2, noise_growth=0.5, turn_pace=0.01, turn_elasticity=0.5, prior_strength=3, boldness=0.1
-)
+ROUND = Constants(noise_multiple=2, noise_growth=0.5, turn_pace=0.01, turn_elasticity=0.5, prior_strength=3)
 NO_ERRORS = Evidence(
     noise=np.array([[0.02]]),
     typical_error=np.zeros((1, 1)),
     independent_errors=np.zeros((1, 1)),
     market_share=np.array([[0.25]]),
-    forecast=np.zeros((1, 4)),
     newest_step=np.zeros((1, 1)),
     months_per_step=np.ones((1, 1)),
 )
@@ -30,7 +27,7 @@ NO_ERRORS = Evidence(
 
 def first_and_fourth(**changes):
     arrays = {name: np.atleast_2d(value) for name, value in changes.items()}
-    return half_widths(replace(NO_ERRORS, **arrays), ROUND)[0, [0, 3]]
+    return half_widths(replace(NO_ERRORS, **arrays), 4, ROUND)[0, [0, 3]]
 
 
 def test_without_errors_the_width_is_noise_plus_a_turn():
@@ -43,8 +40,8 @@ def test_errors_pull_the_width_toward_what_would_have_held_them():
     assert_allclose(first_and_fourth(typical_error=0.06, independent_errors=3), [0.078, 0.1 * 0.078 / 0.042])
 
 
-def test_a_bold_forecast_widens_it_and_it_never_narrows_again():
-    assert_allclose(first_and_fourth(forecast=[-0.9, 0, 0, 0]), [0.132, 0.132])
+def test_it_never_narrows_again():
+    assert_allclose(first_and_fourth(typical_error=[0.06, 0], independent_errors=3), [0.078, 0.078])
 
 
 def test_half_of_a_step_in_the_newest_month_is_added_in_quadrature():

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from models.engine.backend import code_version, fingerprint
+from models.engine.backend import fingerprint
 from models.model import Model
 from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import only_prices
@@ -25,7 +25,7 @@ class Origins:
     def __init__(self, panel: Panel) -> None:
         self.panel = panel
         self.published = cache(self._published)
-        self._digest = cache(self._digest_of)
+        self._part_digest = cache(self._part_digest_of)
 
     def qualified(self, model: Model, origin: int) -> Bools:
         """The series that the model can read, though they may have ended before the origin."""
@@ -59,17 +59,17 @@ class Origins:
         """The origins whose errors are consulted, oldest first. The calendar is fixed, so runs share them."""
         return [step for step in range(origin - model.memory, origin) if self.on_calendar(model, step)]
 
-    def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:
+    def digest(self, model: Model, origins: Iterable[int], rows: Ints) -> str:
         """Covers all that the model could see at some origins, and nothing that was added later."""
         seen = set(origins)
         # Rows are numbered among the series that had begun, so that a new series leaves old keys alone.
         numbers = np.cumsum(self.published(max(seen)).counts > 0)[rows]
-        if model.searched and purpose != "search":
+        if model.searched:
             seen |= set(map(self.last_december, seen))
         shown = {"signals": model.uses_signals, "official": model.uses_official}
         shown |= {"prices": True, "places": any(shown.values())}
-        data = [self._digest(origin, part) for origin in sorted(seen) for part in shown if shown[part]]
-        return fingerprint(purpose, code_version(type(model)), vars(model), data, numbers)
+        data = [self._part_digest(origin, part) for origin in sorted(seen) for part in shown if shown[part]]
+        return fingerprint(data, numbers)
 
     def _published(self, origin: int) -> Published:
         seen = self.panel.until(origin)
@@ -78,7 +78,7 @@ class Origins:
         newest = prices[:, -1].copy() if reached else np.full(len(seen), np.nan)
         return Published(newest, np.isfinite(prices).sum(axis=1), len(seen.signals.name) > 0)
 
-    def _digest_of(self, origin: int, part: str) -> str:
+    def _part_digest_of(self, origin: int, part: str) -> str:
         seen = self.panel.until(origin).take(self.published(origin).counts > 0)
         if part == "signals":
             return fingerprint(*vars(seen.signals).values())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.engine.backend import Arrays, Backend
+from models.engine.backend import Arrays, Backend, code_version, fingerprint
 from models.engine.fitting import Job, Task, run_forecasts, run_search, shown_to
 from models.engine.origins import Origins
 from models.model import LEARNING_HORIZON, Forecast, Model
@@ -49,9 +49,12 @@ class PointForecasts:
         size = len(self._origins.panel) if self._origins.together(model, origin) else BATCH
         return [rows[start : start + size] for start in range(0, len(rows), max(size, 1))]
 
-    def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints) -> str:
+    def key(self, purpose: str, model: Model, origins: Iterable[int], rows: Ints, *members: Model) -> str:
         """Hashing is skipped where there is no cache to ask."""
-        return "" if self._backend.cache is None else self._origins.key(purpose, model, origins, rows)
+        if self._backend.cache is None:
+            return ""
+        code = [code_version(type(each)) for each in (model, *members)]
+        return fingerprint(purpose, code, vars(model), self._origins.digest(model, origins, rows))
 
     def load(self, key: str, origin: int) -> Arrays | None:
         """A cached forecast that reaches far enough. A longer one serves, since it starts the same."""

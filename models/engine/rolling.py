@@ -10,13 +10,16 @@ from models.engine.origins import Origins
 from models.engine.points import Fit, PointForecasts
 from models.engine.result import Result
 from models.methods.combination import BacktestHistory, Combination, blend
-from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Forecast, Model, ModelError
+from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import Cleaned, clean
 from models.uncertainty.dependence import lasting_shares, shock_seeds, variance_shares
 from models.uncertainty.distribution import Distribution
 from models.uncertainty.track_record import TrackRecord
 from models.uncertainty.widths import Constants, evidence_of, half_widths
+
+# A model that is no combination is its own only member.
+ITSELF = "itself"
 
 
 class Engine:
@@ -34,9 +37,7 @@ class Engine:
 
     def results(self, models: Mapping[str, Model]) -> Iterator[Result]:
         keys = {
-            (model, origin): self.points.key(
-                "result", model, [*self.origins.past(model, origin), origin], rows
-            )
+            (model, origin): self._key(model, origin, rows)
             for origin in self._wanted
             for model in models.values()
             if len(rows := self.points.rows(model, origin))
@@ -88,7 +89,7 @@ class Engine:
             weights = model.weigh(record)
             forecast, past = blend(present, weights), blend(record.forecasts, weights)
         else:
-            forecast, past = present["itself"], record.forecasts["itself"]
+            forecast, past = present[ITSELF], record.forecasts[ITSELF]
         # Steps are left in, because the intervals have to hold those too.
         errors = _changes_since(cleaned.unspiked, record.ages) - past
         panel = self.origins.panel
@@ -96,12 +97,22 @@ class Engine:
 
     def _forecasts(self, members: Mapping[str, Model], origin: int, rows: Ints) -> dict[str, Floats]:
         """Where one member failed, none counts: the rest would be other numbers under the same name."""
-        forecasts = {name: self.points.forecasts[member, origin] for name, member in members.items()}
-        changes = {name: forecast.changes[rows] for name, forecast in forecasts.items()}
-        if failures := _failures(forecasts):
+        changes = {name: self.points.forecasts[each, origin].changes[rows] for name, each in members.items()}
+        if failures := self._failures(members, origin):
             for values in changes.values():
                 values[np.isin(rows, list(failures))] = np.nan
         return changes
+
+    def _failures(self, members: Mapping[str, Model], origin: int) -> dict[int, str]:
+        return {
+            row: reason if name == ITSELF else f"its member {name} failed: {reason}"
+            for name, member in members.items()
+            for row, reason in self.points.forecasts[member, origin].failures.items()
+        }
+
+    def _key(self, model: Model, origin: int, rows: Ints) -> str:
+        members = self._members(model, origin).values()
+        return self.points.key("result", model, [*self.origins.past(model, origin), origin], rows, *members)
 
     def _fits(self, model: Model, origin: int) -> list[Fit]:
         months = [*self.origins.past(model, origin), origin]
@@ -110,7 +121,7 @@ class Engine:
     def _members_at(self, model: Model, origin: int) -> dict[str, Model]:
         if isinstance(model, Combination):
             return model.members(self.origins.panel.until(origin))
-        return {"itself": model}
+        return {ITSELF: model}
 
     def _cleaned_at(self, origin: int) -> tuple[Ints, Cleaned]:
         rows, seen = np.flatnonzero(self.origins.published(origin).counts), self.origins.panel.until(origin)
@@ -126,15 +137,15 @@ class Engine:
         changes = record.forecast + rejected[:, None]
         wanted = self.points.rows(model, origin)
         places = np.searchsorted(rows, wanted)
-        members = self._members(model, origin)
-        failures = _failures(
-            {name: self.points.forecasts[member, origin] for name, member in members.items()}
-        )
+        failures = self._failures(self._members(model, origin), origin)
+        reasons = [
+            failures.get(row, "too short for every member") for row in wanted[np.isnan(changes[places, 0])]
+        ]
         return {
             "changes": changes[places],
             "half_widths": widths[places],
             "shares": variance_shares(record, lasting),
-            "reasons": np.array([failures[row] for row in wanted[np.isnan(changes[places, 0])]], np.str_),
+            "reasons": np.array(reasons, np.str_),
         }
 
     def _result(self, label: str, model: Model, origin: int, arrays: Arrays | None) -> Result:
@@ -154,14 +165,6 @@ class Engine:
         )
         start = self.origins.published(origin).prices[rows[kept]]
         return Result(label, origin, rows[kept], start, distribution, outcomes)
-
-
-def _failures(members: Mapping[str, Forecast]) -> dict[int, str]:
-    return {
-        row: reason if name == "itself" else f"its member {name} failed: {reason}"
-        for name, forecast in members.items()
-        for row, reason in forecast.failures.items()
-    }
 
 
 def _changes_since(prices: Floats, ages: Ints) -> Floats:

@@ -100,7 +100,7 @@ class Distribution(Marginals):
 
 
 def _by_age(responses: NDArray[Any]) -> NDArray[Any]:
-    """Horizon by month of the shock, in place of age: the response to a shock of that age, and 0 for a later one."""
+    """Turns the axis of age into horizon by month of the shock. A shock after the horizon adds nothing."""
     months = np.arange(responses.shape[-1])
     return np.tril(responses[..., months[:, None] - months])
 

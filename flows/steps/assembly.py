@@ -123,7 +123,7 @@ def out_in_time(figures: pd.DataFrame, panel: Panel, cutoffs: Dates) -> pd.DataF
     key = [name for name in (*REGION_KEY, *SIGNAL_KEY, "measure", "month") if name in figures]
     first_known = figures.groupby(key, sort=False)["known_on"].transform("first")
     in_time = (first_known <= cutoffs[-1]) & (month_numbers(figures["month"]) <= panel.last_month)
-    return figures.assign(first_known=first_known)[in_time]
+    return figures.assign(first_known=first_known).iloc[np.flatnonzero(in_time)]
 
 
 def _numbered(figures: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, Ints]:
@@ -141,10 +141,11 @@ def _levels(prices: pd.DataFrame) -> tuple[Panel, pd.DataFrame, Floats] | None:
     names, rows = _numbered(prices, REGION_KEY)
     months = month_numbers(prices["month"])
     figures = prices[["value", "known_on"]].assign(
-        row=rows, column=months - months.min(), measure=MEASURES.get_indexer(prices["measure"])
+        row=rows, column=months - months.min(), measure=MEASURES.get_indexer(pd.Index(prices["measure"]))
     )
     values, scales = _chained(figures, (len(names), months.max() - months.min() + 1))
-    has_level, columns = np.isfinite(values).any(axis=1), np.flatnonzero(np.isfinite(values).any(axis=0))
+    finite: Bools = np.isfinite(values)
+    has_level, columns = np.asarray(finite.any(axis=1)), np.flatnonzero(finite.any(axis=0))
     if not has_level.any():
         return None
     first, last = columns[0], columns[-1]

@@ -49,7 +49,7 @@ def load_panels(
     today, read_at = settings.now().date(), edition(connection)
     prices_of = cache(lambda source: final_prices(connection, today, source))
     panels = []
-    for source in _chosen_sources(connection, sources):
+    for source in chosen_sources(connection, sources):
         for name, prices in split_into_panels(connection, source, prices_of(source)):
             cities = set(prices["city"].unique())
             signals = _signals_for(connection, today, source, cities)
@@ -82,7 +82,7 @@ def series_ids(prices: pd.DataFrame, panel: Panel) -> Ints:
     return np.array([ids[key] for key in zip(panel.city, panel.district, panel.market, strict=True)])
 
 
-def _chosen_sources(connection: Connection, names: Sequence[str] | None) -> list[str]:
+def chosen_sources(connection: Connection, names: Sequence[str] | None) -> list[str]:
     stored = price_sources(connection)
     if unknown := [name for name in names or [] if name not in stored]:
         raise InputError(

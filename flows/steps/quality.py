@@ -77,7 +77,7 @@ def _yearly_mismatches(panel: Panel, ids: Ints, yearly: pd.DataFrame) -> pd.Data
     row, column = rows[comparable], columns[comparable]
     chained = 100 * panel.prices[row, column] / panel.prices[row, column - 12]
     compared = yearly[comparable].assign(chained=chained)
-    apart = compared[(compared["chained"] - compared["value"]).abs() > YEARLY_TOLERANCE]
+    apart: pd.DataFrame = compared[(compared["chained"] - compared["value"]).abs() > YEARLY_TOLERANCE]
     details = [
         f"monthly changes chain to {a.chained:.1f}; published {a.value:.1f}" for a in apart.itertuples()
     ]

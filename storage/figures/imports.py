@@ -18,9 +18,9 @@ def begin_import(connection: Connection, file: str, now: str, digest: str | None
 
 def standing_import(connection: Connection, digest: str) -> int | None:
     """The import of the very same file, unless it was withdrawn."""
-    return connection.scalar(
-        select(imports.c.id).where(imports.c.digest == digest, imports.c.withdrawn_at.is_(None))
-    )
+    same = select(imports.c.id).filter_by(digest=digest, withdrawn_at=None)
+    number: int | None = connection.scalar(same)
+    return number
 
 
 def files_together(connection: Connection, source: str) -> dict[int, str]:

@@ -217,7 +217,8 @@ def _refuse_another_unit(rows: pd.DataFrame, stored: pd.DataFrame) -> None:
     usual = stored.groupby("series_id")["value"].median()
     arriving = prices.groupby("series_id")["value"].median()
     ratios = (usual / arriving).dropna()
-    for series_id, ratio in ratios[~ratios.between(1 / ANOTHER_UNIT, ANOTHER_UNIT)].items():
+    for series_id in ratios.index[~ratios.between(1 / ANOTHER_UNIT, ANOTHER_UNIT)]:
+        ratio = ratios[series_id]
         first = prices[prices["series_id"] == series_id].iloc[0]
         likely = "千元" if abs(np.log10(ratio)) < 3.5 else "万元"
         advice = (
@@ -239,8 +240,9 @@ def _stored(connection: Connection, rows: pd.DataFrame, whole_history: bool) -> 
     if not whole_history:
         where.append(observations.c.month.between(months[0], months[-1]))
     stored = known_by(connection, date.max, *where)
+    first, last = stored["batch_id"].agg(["min", "max"]).fillna(0).astype(int).tolist()
     its_batches = select(batches.c.id, batches.c.route, batches.c.import_id, batches.c.stored_on).where(
-        batches.c.id.between(*map(int, stored["batch_id"].agg(["min", "max"]).fillna(0)))
+        batches.c.id.between(first, last)
     )
     return stored.join(read_frame(connection, its_batches).set_index("id"), on="batch_id")
 

@@ -12,11 +12,13 @@ from storage.database import is_running, reading
 from storage.queries import NEWEST_RUNS, SOURCES, STATUS_TABLES, Record, fetch
 from storage.runs import KILLED_SUMMARY, any_inputs_changed, oldest_overtaken_origin
 
+# Each table's header and rows, by title.
+Tables = dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]]
+
 
 @dataclass(frozen=True)
 class Status:
-    # Each table's header and rows, by title. None is empty.
-    tables: dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]]
+    tables: Tables
     warnings: list[str]
 
 
@@ -42,7 +44,7 @@ def read_status(engine: Engine, today: date) -> Status:
         warnings.append(
             "A refit is overdue: the inputs of some forecasts have changed. Run `fangjia forecast`."
         )
-    tables = {
+    tables: Tables = {
         "Sources": (["source", "status", "newest month", "last success", "note"], sources),
         "Newest runs": (["run", "flow", "status", "started"], run_lines),
         **others,

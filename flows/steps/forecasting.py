@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from flows.run import Run
 from flows.settings import BEIJING, Settings
 from flows.steps.outlook.membership import unknown_members
-from flows.steps.outlook.publishing import PanelOutlook, panel_outlook, store_outlooks
+from flows.steps.outlook.publishing import HEADLINE_HORIZON, PanelOutlook, panel_outlook, store_outlooks
 from flows.steps.panels import StoredPanel
 from ingest.regions.names import Region, find_region, with_cities
 from models.engine.backend import Backend
@@ -26,6 +26,9 @@ from storage.results import Edition, Results, store_results
 from storage.runs import is_backdated, update_run
 from storage.schema import series
 
+# A panel of so few series has each one's figure in the summary.
+FEW_SERIES = 5
+
 
 @dataclass(frozen=True)
 class PanelForecast:
@@ -36,6 +39,7 @@ class PanelForecast:
     fingerprint: bytes
     read_at: Edition
     outlook: PanelOutlook
+    headlines: list[str]
 
 
 def chosen_models(settings: Settings, names: Sequence[str] | None) -> dict[str, Model]:
@@ -95,7 +99,24 @@ def forecast_panel(
     )
     recommended = [result for result in found.results if result.label == "recommended"]
     beyond = panel_outlook(stored, wanted, recommended, settings.groups)
-    return PanelForecast(stored.name, results, found.crashes, _fingerprint(stored), stored.edition, beyond)
+    headlines = _headlines(stored, results.forecasts) if wanted.sum() <= FEW_SERIES else []
+    return PanelForecast(
+        stored.name, results, found.crashes, _fingerprint(stored), stored.edition, beyond, headlines
+    )
+
+
+def _headlines(stored: StoredPanel, forecasts: pd.DataFrame) -> list[str]:
+    panel, lines = stored.panel, []
+    shown = forecasts[(forecasts["model"] == "recommended") & (forecasts["horizon"] <= HEADLINE_HORIZON)]
+    for last in shown.drop_duplicates("series", keep="last").to_dict("records"):
+        name = " ".join(
+            filter(None, (names[last["series"]] for names in (panel.city, panel.district, panel.market)))
+        )
+        change, low, high = (
+            f"{last[key] / last['origin_value'] - 1:+z.1%}" for key in ("forecast", "lo80", "hi80")
+        )
+        lines.append(f"{stored.source} {name}: {change} by {last['month']} (80%: {low} to {high}).")
+    return lines
 
 
 def _fingerprint(stored: StoredPanel) -> bytes:
@@ -138,7 +159,7 @@ def _summarise(run: Run, part: PanelForecast) -> None:
         line += f", {run.settings.horizon} months from {done['origin'].max()}"
     if stale := done["stale"].sum():
         line += f"; {stale:,} are stale"
-    run.lines.append(f"{line}.")
+    run.lines += [f"{line}.", *part.headlines]
     skipped = fits[fits["status"] == "skipped"]
     if counts := ", ".join(f"{model} {count:,}" for model, count in skipped["model"].value_counts().items()):
         run.lines.append(f"{name}: skipped, with reasons in model_outcomes: {counts}.")

@@ -102,6 +102,7 @@ def test_a_home_whose_data_is_still_in_its_log_opens_whole(tmp_path):
     columns = columns_of(old)
     assert rows_of(open_database(f"sqlite:///{left / 'fangjia.db'}"), columns) == rows_of(old, columns)
     assert not (left / "fangjia.db-wal").exists()
+    assert query(connect(f"sqlite:///{left / 'fangjia.db'}"), "PRAGMA integrity_check") == [("ok",)]
 
 
 def test_a_database_follows_a_change_to_a_views_sql(address, monkeypatch):

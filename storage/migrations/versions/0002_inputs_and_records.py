@@ -117,9 +117,10 @@ def _add_model_to_key(name: str, key: list[str]) -> None:
         sa.Column(
             c.name, c.type, *(sa.ForeignKey(k.target_fullname) for k in c.foreign_keys), nullable=c.nullable
         )
-        for c in table.columns
+        # The key comes first, or the integrity check of older SQLites misreads the table.
+        for c in sorted(table.columns, key=lambda column: column.name not in key)
     ]
-    op.execute(f"CREATE TEMPORARY TABLE kept AS SELECT * FROM {name}")
+    op.execute(f"CREATE TEMPORARY TABLE kept AS SELECT {', '.join(c.name for c in columns)} FROM {name}")
     op.drop_table(name)
     op.create_table(name, *columns, sa.PrimaryKeyConstraint(*key), sqlite_with_rowid=False)
     op.execute(f"INSERT INTO {name} SELECT * FROM kept")

@@ -136,6 +136,7 @@ def test_a_file_that_ended_years_ago_is_stale_everywhere(command):
     assert home.column("SELECT DISTINCT stale FROM forecast_history") == [1]
     assert home.query(MARKS) == [(1, "ended")]
     assert "1 are stale" in summary
+    assert "file 成都: +0.0% by 2020-12 (80%: -" in summary
     assert "STALE. It ends in 2019-12" in command("show", "成都")
     assert "imported, stale" in command("status")
 

@@ -67,8 +67,6 @@ class Hints:
         for field in ("price", "search", "indicator", "column"):
             names = getattr(self, field) or ()
             object.__setattr__(self, field, (names,) if isinstance(names, str) else tuple(map(str, names)))
-        if self.city == "NAME":
-            raise InputError("Put the city's name in place of NAME, as in --city 成都.")
         for field, choices in _CHOICES.items():
             if (given := getattr(self, field)) not in (None, *get_args(choices)):
                 raise InputError(f"{field} takes one of {', '.join(get_args(choices))}; not {given}.")

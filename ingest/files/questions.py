@@ -1,5 +1,6 @@
 """Where a file has more than one reading, the reader stores nothing and asks."""
 
+import re
 import shlex
 from dataclasses import asdict, replace
 from typing import Any
@@ -41,4 +42,4 @@ def _options(hints: Hints) -> list[str]:
 
 
 def _quoted(argument: str) -> str:
-    return argument if argument.isalnum() else shlex.quote(argument)
+    return argument if re.fullmatch(r"[\w./:-]+", argument) else shlex.quote(argument)

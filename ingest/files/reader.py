@@ -46,6 +46,8 @@ def read_file(
     of sites that have moved, by source.
     """
     name, captions = file_name(path), []
+    if hints.city == "NAME":
+        raise InputError("Put the city's name in place of NAME, as in --city 成都.")
     try:
         if is_har(read_start(path)):
             from ingest.collection.har import read_har  # the site readers are slow to load
@@ -94,8 +96,9 @@ def _find_tables(grids: list[Grid], hints: Hints) -> list[tuple[Grid, Axis]]:
     tables = [(grid, axis) for grid in grids if (axis := find_axis(grid.cells, hints.date))]
     if not tables:
         where = f"column {hints.date}" if hints.date else "row or column"
+        advice = "" if hints.date else " If a column does hold them, name it with --date."
         raise InputError(
-            f"It has no {where} of dates, such as 2024-01 or 2024年1月, with figures beside them."
+            f"It has no {where} of dates, such as 2024-01 or 2024年1月, with figures beside them.{advice}"
         )
     names = [grid.sheet for grid, _ in tables]
     # Sheets named for cities, markets or years are parts of one table.

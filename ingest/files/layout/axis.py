@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ingest.files.parsing.cells import Cells, mostly, text
-from ingest.files.parsing.dates import is_month_edge, moment, numbered
+from ingest.files.parsing.dates import NO_YEAR, is_month_edge, moment, numbered
 from ingest.files.parsing.numbers import is_number
 from ingest.files.parsing.words import SOLD, is_named, plain, role_of
 
@@ -65,7 +65,7 @@ def _rate(
     finer_than_years = any(found.span != "year" for found in moments)
     # 起始时间 heads dates only where nothing else does: terminals list it among a series' metadata.
     named_down = named and not across and not re.match("起始|开始|start", caption)
-    is_deal_date = bool(SOLD.search(caption))
+    is_deal_date = bool(SOLD.search(caption)) and dates[start].start.year != NO_YEAR
     return (finer_than_years, len(moments) > 1 or named_down, named_down, is_deal_date, len(moments)), start
 
 

@@ -172,7 +172,8 @@ def _check_one_date(body: Cells, captions: list[str], axis: int, other: int) -> 
     pairs = [(moment(text(row[axis])), moment(text(row[other]))) for row in body[:50]]
     dated = [(a.start, b.start) for a, b in pairs if a and b and b.span != "year" and b.start.year != NO_YEAR]
     differ = 5 * sum((a.year, a.month) != (b.year, b.month) for a, b in dated) > len(pairs)
-    if differ and not SOLD.search(plain(names[0])):
+    unread = not any(b or is_number(row[other]) for (_, b), row in zip(pairs, body, strict=False))
+    if (differ or (unread and SOLD.search(plain(names[1])))) and not SOLD.search(plain(names[0])):
         raise QuestionError(
             f"It has two columns of dates: {some(names)}.", [{"date": name} for name in names]
         )

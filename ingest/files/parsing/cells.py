@@ -26,8 +26,8 @@ _UNSEEN = re.compile(
 )
 # The traditional characters that occur in headers, units and dates.
 _SIMPLIFIED = str.maketrans(
-    "價數萬億區縣時間統計單積總號樓環幣長標稱額國場層齡類戶",
-    "价数万亿区县时间统计单积总号楼环币长标称额国场层龄类户",
+    "價數萬億區縣時間統計單積總號樓環幣長標稱額國場層齡類戶實",
+    "价数万亿区县时间统计单积总号楼环币长标称额国场层龄类户实",
 )
 
 

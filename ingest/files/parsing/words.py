@@ -57,14 +57,13 @@ SURE_PRICE = re.compile(
 )
 NOT_PRICE = _vocabulary(
     r"消费|生产者|出厂|购进|零售|租|[交售应牌易]量|数量|套数|面积|金额|总价|收入|工资|土地|地价|楼面|预期|亿"
-    r"|搜索|百度|物业|车位|商铺|写字楼|办公|商业|原油|黄金|猪肉|钢材|水泥|股票|吨|\d ?(?:平方?米|m2)[及以]"
-    r"|^(?!.*(?:价|指数|元/)).*(?:成交|销售|挂牌|网签)",
+    r"|搜索|百度|物业|车位|商铺|写字楼|办公|商业|原油|黄金|猪肉|钢材|水泥|股票|吨|\d ?(?:平方?米|m2)[及以]|/[月天]",
     r"cpi|ppi|consumer|producer|rent(?:al|s)?|count|volume|ratio|share|expect|land|income|search|oil|gold|stock",
 )
 # Statistics, where no word says that they are prices.
 ECONOMIC = _vocabulary(
     r"%|[同环]比|累计|当月|增[速长]|(?<!搜索)(?<!百度)指数|面积|投资|人口|收入|支出|总值|增加值|租金|汇率|成交|销售"
-    r"|供应|(?<!去)库存|[开竣施]工|社融|(?<!搜索)[额量数](?:$|\()|\(.*[元米人套个户].*\)",
+    r"|供应|(?<!去)库存|[开竣施]工|社融|(?<!搜索)[额量数](?:$|\()|[(:].*[元米人套个户]",
     r"gdp|[cp]pi|pmi|m[012]|lpr|rate|sales|permits|starts|inventory|supply|population|households|num|number"
     r"|count|volume",
 )
@@ -77,9 +76,14 @@ INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|wind|choice")
 # Kinds of home, statistics and model outputs tell columns apart as places do, but are none.
 NOT_PLACE = _vocabulary(
     r"别墅|公寓|洋房|[高多低]层|豪宅|普通|户型|学区|毛坯|精装|[一二两三四五\d][居室]|最[高低新]|[上本去今同][月年期日]"
-    r"|预测|实际|名义|拟合|真实|原始|调整|季调|平滑|对数|滞后|[上下]限|含|走势|网$|指导|备案|评估|^[\d.]+$",
+    r"|预测|实际|名义|拟合|真实|原始|调整|季调|平滑|对数|滞后|[上下]限|含|走势|网$|^[\d.]+$"
+    r"|指导|备案|评估|供给|关注|加权|简单|整体|总体|官方|吉屋|乐居|同城|找房|我家|地产|研究|机构|平台|来源",
     r"min|max|low(?:er|est)?$|high(?:er|est)?$|upper$|lag|log|ln|pred(?:icted)?|forecast|actual|fitted|real|nominal"
     r"|n?sa$|adj(?:usted)?|smoothed|raw|std|ma\d+|prev(?:ious)?|next|last|tier|bed(?:room)?s?|column|^[a-z]\d*$",
+)
+HOME_TYPE = _vocabulary(
+    "detached",
+    "flats?|terraced|condos?|apartments?|townhouses?|family|composite|cash|mortgage|old|ftb|construction",
 )
 TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|average|mean|[合总小共]计|平均值?|均值|汇总")
 WHOLE = re.compile(r"全市|全部|整体|不限|all|citywide|-+|—+|/|n/?a|nan|null|none")
@@ -92,6 +96,7 @@ RATE = _vocabulary("利率|准备金率", "lpr|rrr|rate|benchmark")
 YEAR = re.compile(r"(?<![\d.])((?:19|20)\d\d)(?![\d.])")
 SOLD = _vocabulary("成交|签约|网签|(?<!上次)交易", "sold|sale|trade|deal|transaction")
 
+_SALES = re.compile(r"(?!.*(?:价|指数|元/)).*(?:成交|销售|挂牌|网签)")
 _RELATIVE = _vocabulary(r"%|率|[涨跌增降]幅|涨跌|增[速长]|变[化动]|差", "change|chg|growth|pct|diff|return")
 _MARKETS = {
     "resale": _vocabulary(r"二手|存量房|resale|second.?hand|existing", "used"),
@@ -171,8 +176,11 @@ def measure_in(words: str) -> str | None:
 
 @lru_cache(maxsize=100_000)
 def is_no_price(words: str) -> bool:
-    """Something else, or a change over a span that is not stated."""
-    return bool(NOT_PRICE.search(plain(words)) or (_RELATIVE.search(plain(words)) and not measure_in(words)))
+    """Something else, a count of sales, or a change over a span that is not stated."""
+    said = plain(words)
+    return bool(
+        NOT_PRICE.search(said) or _SALES.match(said) or (_RELATIVE.search(said) and not measure_in(said))
+    )
 
 
 @lru_cache(maxsize=100_000)

@@ -59,8 +59,8 @@ def add_figures(reading: Reading, table: Figures, hints: Hints, circumstances: C
             regions = described["region"].str.partition("/")[0]
             wanted = _in_city(regions, hints.city, (NATION, *PROVINCES) if "price" in by_kind else ())
         described["source"] = _sources(figures, hints.source)
-        if not wanted.all():
-            figures.rows = figures.rows[wanted[figures.rows["label"]]]
+        figures.keep(wanted.tolist(), "other cities (--city)")
+        described = described[wanted].reset_index(drop=True)
         _leave_out_unfit(figures, circumstances.today)
         if kind == "price" or len(by_kind) == 1 or not figures.rows.empty:
             _add_series(reading, figures, described, hints, circumstances.monthly_only)

@@ -53,13 +53,14 @@ class Candidate:
     @property
     def is_measured(self) -> bool:
         """Whether it is plainly a statistic, such as CPI or 销售面积."""
-        return bool(words.ECONOMIC.search(self.title)) or ("率" in self.title and self.size < _HIGHEST_RATE)
+        is_rate = "率" in self.title and self.size < _HIGHEST_RATE
+        return bool(is_rate or words.ECONOMIC.search(self.title) or words.SURE_PRICE.search(self.title))
 
     @property
     def is_keyword(self) -> bool:
         """Whether it reads like a search term about housing, such as 买房 or 房价走势."""
         topical = self.heading.unexplained and words.KEYWORD.search(self.title)
-        return bool(topical) and not (self.is_sure or self.is_measured)
+        return bool(topical) and not self.is_measured
 
 
 def choose_prices(columns: list[Candidate], hints: Hints) -> set[int]:

@@ -19,14 +19,15 @@ from ingest.files.parsing.words import market_in, plain, without_brackets
 from ingest.files.questions import QuestionError
 
 _AREA = re.compile(
-    r"(?:建筑|房屋|房源|成交|产权|套内|总)?面积.{0,4}|建面|平米数?"
+    r"(?:建筑|房屋|房源|成交|产权|实用|套内|总)?面积.{0,4}|建面|平米数?"
     r"|(?:(?:total |gross )?(?:floor|living|building|built up|saleable|usable) ?)?(?:area|size)"
     r"(?: ?sq ?m| m2| ?sq ?ft)?"
     r"|square(?: (?:met|f).*)?|sq ?m|sq ?ft(?: living)?"
 )
 _FEATURE = re.compile(
-    r"户型|楼层|朝向|装修|建成|房龄|年限|电梯|标题|地址|小区|楼盘|bed|bath|room|floor|address|title|storey|street"
+    r"户型|楼层|朝向|装修|建成|房龄|年限|电梯|标题|地址|bed|bath|room|floor|address|title|storey|street"
 )
+_COUNT = re.compile(r"套数|[交售]量|宗数|volume|homes sold|(?:sales|transactions?|deals?) count")
 _UNIT_PRICE = re.compile(r"单价|均价|unit price|price ?(?:per|/)|(?<![a-z])p?ps[mf]$")
 _TOTAL_PRICE = re.compile(r"总价|总额|金额|total")
 _SQUARE_METRES = {r"[尺呎]|ft|feet|foot": 0.09290304, "坪": 3.305785}
@@ -38,32 +39,46 @@ _LARGEST_HOME = 5000
 _JUMPY = 0.08
 # A price with no unit is per m² within this range. Below it is a total in 万, above it a total in yuan.
 _UNIT_PRICES = (2000, 200_000)
+# Below this, it might as well be 万 per m².
+_LEAST_TOTAL = 20
 
 
 def lists_deals(table: Table, hints: Hints) -> bool:
     """Whether the rows describe single homes, and not a place's average."""
-    prices = [column for column in _price_columns(table) if "指数" not in table.headers[column]]
-    if not prices or hints.frequency or hints.kind in ("search", "indicator"):
+    captions = [plain(name) for name in (*table.headers, *(f.caption for f in table.by_date if not f.told))]
+    prices = [column for column in _price_columns(table) if "指数" not in captions[column]]
+    if (
+        not prices
+        or hints.frequency
+        or hints.kind in ("search", "indicator")
+        or any(map(_COUNT.search, captions))
+    ):
         return False
+    area = _area_column(table, hints)
+    features = sum(bool(_FEATURE.search(caption)) for caption in captions)
+    totals = area is not None and any(_holds_totals(table, column, area, hints) for column in prices)
     days = table.times.days[:_ROWS_EXAMINED]
     months = pd.factorize(days.astype("datetime64[M]"))[0]
     places = [
         Facet(facet.role, "", facet.cells[:_ROWS_EXAMINED])
         for facet in table.by_date
-        if facet.role in (*PLACE_ROLES, "market", "name") and facet.role != "locality"
+        if _divides_deals(facet) or (facet.role in ("locality", "name") and not (features or totals))
     ]
-    daily = len(set(days)) > 1.5 * len(set(months))
     crowded = len(days) > 1.5 * len(set(combine(places, months)))
-    captions = [*table.headers, *(facet.caption for facet in table.by_date if facet.role != "chosen")]
-    features = sum(bool(_FEATURE.search(plain(caption))) for caption in captions)
-    has_total = any(_TOTAL_PRICE.search(plain(table.headers[column])) for column in prices)
-    sized = (_area_column(table, hints) is not None) + has_total
-    if (sized and features and sized + features >= 3) or (crowded and sized) or (daily and features):
+    if area is not None and (crowded or features + totals >= 2):
         return True
-    if not daily or words.without_brackets(table.headers[prices[0]]).endswith("房价"):
+    if len(set(days)) <= 1.5 * len(set(months)) or captions[prices[0]].endswith("房价"):
         return False
+    # Several dates a month: deals, unless each place's figures move as gently as averages do.
     logs = pd.Series(np.log(_figures(table, prices[0], hints, _ROWS_EXAMINED).clip(min=1e-9)))
-    return bool(logs.groupby(combine(places, 0 * months)).diff().abs().median() > _JUMPY)
+    jumpy = logs.groupby(combine(places, 0 * months)).diff().abs().median() > _JUMPY
+    return bool(
+        jumpy
+        or any(
+            re.search("单价|总价|小区|楼盘|unit price|total", name) or _FEATURE.search(name)
+            for name in captions
+        )
+    )
 
 
 def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
@@ -80,6 +95,8 @@ def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
     # A cell that carries its own unit is already scaled.
     prices = prices * (1 if unit_in(in_cells) else unit.scale)
     name, notes = unit.name, []
+    if not name and np.nanmedian(prices) < _LEAST_TOTAL:
+        raise InputError(f"{header} could be in 万元 or 万元/㎡. Say which with --unit.")
     if is_total and area is not None:
         if not name and np.nanmedian(prices) < _UNIT_PRICES[1] / 10:
             prices, notes = prices * 1e4, [f"{header} is taken to be in 万 (--unit)."]

@@ -99,6 +99,8 @@ def _sibling_names(sizes: dict[Header, float], parsed: dict[Header, Region]) -> 
         name, title = rest or known, " ".join(header)
         # Beside a column that is called a price, only its like are prices. 房价走势 is one word.
         unlike = (any_priced and not is_price(title)) or re.search(f"[价格]{re.escape(name)}", title)
+        # In flat_price or 铜价格, the word says what is priced, not where.
+        unlike = unlike or (is_price(title) and words.HOME_TYPE.search(name)) or title == f"{rest}价格"
         if name and size > 0 and not unlike and (not rest or could_be_place(rest)):
             shared = plain(title)
             for piece in plain(name).split():

@@ -30,6 +30,9 @@ def sort_series(figures: Figures, hints: Hints) -> dict[Kind, list[Candidate]]:
         kinds |= _infer_kinds(figures, named, hints)
     elif not kinds:
         raise QuestionError("Its columns have no headers. Add them, or name the price.", price_answers(free))
+    if unused := [c.label.title or figures.name(c.number) for c in free if c.number not in kinds]:
+        advice = "" if hints.price else " (--price makes them signals)"
+        figures.notes.append(f"Left out what is no house price{advice}: {some(unused)}.")
     by_kind = {kind: [c for c in columns if kinds.get(c.number) == kind] for kind in get_args(Kind)}
     return {kind: its for kind, its in by_kind.items() if its}
 
@@ -43,15 +46,12 @@ def _infer_kinds(figures: Figures, columns: list[Candidate], hints: Hints) -> di
     # The papers' table: a price beside keywords and indicators.
     if hints.search or hints.indicator or any(column.is_keyword for column in others):
         return prices | _signal_kinds(others, None)
-    if others:
-        names = some(column.label.title or figures.name(column.number) for column in others)
-        figures.notes.append(f"Left out what is no house price (--price makes them signals): {names}.")
     return prices
 
 
 def _signal_kinds(columns: list[Candidate], general: Kind | None) -> dict[int, Kind]:
     """In doubt a series is an indicator, which is taken to come out later and so cannot leak."""
-    terms = [c for c in columns if is_chinese(c.title) and not (c.is_measured or c.is_sure)]
+    terms = [c for c in columns if is_chinese(c.title) and not c.is_measured]
     keywords = {c.number for c in terms} if any(words.KEYWORD.search(c.title) for c in terms) else set()
 
     def kind_of(column: Candidate) -> Kind:
@@ -103,9 +103,13 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
         or all(column.is_measured and not column.merit for column in columns)
     ):
         return "indicator"
-    elif not figures.is_daily() and _look_like_prices(columns):
+    elif (
+        not figures.is_daily() and not any(map(words.ECONOMIC.search, context)) and _look_like_prices(columns)
+    ):
         return "price"
-    answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5]] or [{"kind": "price"}]
+    answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5] if listed] or [
+        {"kind": "price"}
+    ]
     raise QuestionError(
         f"It does not say what its figures are ({some(filter(None, titles), 3) or 'no header'}).",
         [*answers, *([] if sure else [{"kind": "search"}]), {"kind": "indicator"}],

@@ -80,7 +80,7 @@ def _is_local(name: str) -> bool:
 
 
 def _inside(city: str, name: str, district: str) -> Region:
-    if known_place(name) and not is_district(name, city):
+    if (known := known_place(name)) and not is_district(known, city):
         return name, district
     outer = "" if city_name(name) == city_name(city) or WHOLE.fullmatch(plain(name)) else name
     return city, "/".join(filter(None, [outer, district]))
@@ -122,6 +122,8 @@ def _spell(figures: Figures, places: list[Region]) -> list[Region]:
         )
 
     districts = {name: regions.district_name(name) for name in {district for _, district in places}}
+    if any("locality" in label.parts for label in figures.labels):
+        districts |= {name: regions.tidy(name) for name in districts if name.endswith(("小区", "社区"))}
     spellings = defaultdict(set)
     for city, district in set(places):
         spellings[cities[city], districts[district]].add(regions.tidy(district))

@@ -1,5 +1,6 @@
 """Finds the place, market, measure and unit of each price series."""
 
+import re
 from collections import defaultdict
 
 import pandas as pd
@@ -141,7 +142,10 @@ def _which_price(rivals: list[Candidate], figures: Figures, hints: Hints) -> Que
     for rival in rivals:
         own = [word for word in rival.label.words if word not in shared]
         names.append(own[0] if len(own) == 1 and not (hints.column or hints.price) else rival.label.title)
-    as_places = [{"region": caption} for caption in figures.categories if not hints.region]
+    captions = [
+        caption for caption in figures.categories if not re.search("类|型|(?i:type|categ|class)", caption)
+    ]
+    as_places = [{"region": caption} for caption in captions if all(map(could_be_place, names))]
     return QuestionError(
         f"Several columns could be the price: {some(names, 12)}.",
         [*as_places, *({"price" if hints.price else "column": [name]} for name in names)],

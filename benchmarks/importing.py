@@ -1,6 +1,7 @@
 """`fangjia import` against pandas, each as a whole command on the same file.
 
-Prices are set beside read_csv and to_sql, deals beside read_csv and a groupby median. The times are CPU seconds.
+Prices are set beside read_csv and to_sql, deals beside read_csv and a groupby median.
+The times are CPU seconds.
 """
 
 import os
@@ -79,7 +80,9 @@ def compare(what: str, write: Callable[[Path, int], None], options: list[str], p
                 for turn in range(RUNS)
             ]
         ours, theirs = np.min(times, axis=0)
-        print(f"{rows:>9,} {what}: fangjia {ours:.2f} s, pandas {theirs:.2f} s, {ours / theirs:.2f}x the time")
+        print(
+            f"{rows:>9,} {what}: fangjia {ours:.2f} s, pandas {theirs:.2f} s, {ours / theirs:.2f}x the time"
+        )
 
 
 def main() -> None:

@@ -1,8 +1,10 @@
-"""What a user can say about a file. Each field is the command-line option of the same name."""
+"""What a user can say about a file, and the question that asks for it."""
 
+import re
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args, get_type_hints
 
 from ingest.errors import InputError
 
@@ -15,58 +17,71 @@ Duplicates = Literal["first", "last", "mean"]
 
 DEFAULT_LAG_DAYS = {"price": 15, "search": 1, "indicator": 25}
 
-_CHOICES = {
-    "kind": Kind,
-    "measure": Measure,
-    "date_order": DateOrder,
-    "decimal": Decimal,
-    "frequency": Frequency,
-    "duplicates": Duplicates,
-}
+_MAX_ANSWERS = 8
 
 
 @dataclass(frozen=True)
 class Hints:
-    """A column is named by its header, or by its number from 1. A lone name may stand for a list of one."""
+    """Each field is the command-line option of the same name, which docs/files.md explains."""
 
     kind: Kind | None = None
-    # The publisher under which the figures are stored.
     source: str | None = None
-    # The columns of prices. The other columns of figures are then signals.
+    # Columns, by header or by number from 1. A lone name stands for a list of one.
     price: Sequence[str] = ()
     search: Sequence[str] = ()
     indicator: Sequence[str] = ()
-    # The column of dates, and that of places.
+    column: Sequence[str] = ()
     date: str | None = None
     region: str | None = None
-    # Each row is one deal or listing, and a month's price is their median.
     deals: bool = False
-    # The city of a file that names none, or that names only its districts.
     city: str | None = None
-    # "new" or "resale", for a file that does not say.
     market: str | None = None
     sheet: str | None = None
-    # The only columns to read; in a file with months across, the rows with these labels.
-    column: Sequence[str] = ()
-    # The name of a file's only signal.
     name: str | None = None
-    # The unit of the file's prices, such as 万元/㎡, USD or index.
     unit: str | None = None
-    # What the values are: levels, an index with last month or a year ago = 100, or changes in percent.
     measure: Measure | None = None
-    # The order of 01/02/2024, and the decimal mark of 1.234, where the file does not show them.
     date_order: DateOrder | None = None
     decimal: Decimal | None = None
     frequency: Frequency | None = None
-    # Which value counts where a file gives a series several for one date.
     duplicates: Duplicates | None = None
-    # Days from the end of a month to the publication of its figure.
     lag_days: int | None = None
 
     def __post_init__(self) -> None:
-        for field in ("price", "search", "indicator", "column"):
-            names = getattr(self, field) or ()
-            object.__setattr__(self, field, (names,) if isinstance(names, str) else tuple(map(str, names)))
-        for field, choices in _CHOICES.items():
-            if (given := getattr(self, field)) not in (None, *get_args(choices)):
-                raise InputError(f"{field} takes one of {', '.join(get_args(choices))}; not {given}.")
+        for field, annotation in get_type_hints(Hints).items():
+            given, choices = getattr(self, field), get_args(next(iter(get_args(annotation)), None))
+            if annotation == Sequence[str]:
+                names = [given] if isinstance(given, str | int) else given or ()
+                object.__setattr__(self, field, tuple(map(str, names)))
+            elif choices and given not in (None, *choices):
+                raise InputError(f"{field} takes one of {', '.join(choices)}; not {given}.")
+
+    @property
+    def average(self) -> str:
+        """How a month's deals become one price."""
+        return "mean" if self.duplicates == "mean" else "median"
+
+
+class QuestionError(InputError):
+    """A file with more than one reading. Each of `answers` holds the fields of `Hints` that settle it."""
+
+    def __init__(self, message: str, answers: Sequence[dict[str, Any]]) -> None:
+        super().__init__(message)
+        self.answers = answers[:_MAX_ANSWERS]
+
+    def commands(self, start: list[str], hints: Hints) -> list[str]:
+        """For each answer, `start` with its options and those already given."""
+        return [" ".join(map(_quoted, start + _options(asdict(hints) | answer))) for answer in self.answers]
+
+
+def _options(fields: dict[str, Any]) -> list[str]:
+    arguments = []
+    for field, given in fields.items():
+        for value in given if isinstance(given, tuple | list) else [given]:
+            if value is not None and value is not False:
+                arguments += [f"--{field.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return arguments
+
+
+def _quoted(argument: str) -> str:
+    """shlex would also quote every Chinese word."""
+    return argument if re.fullmatch(r"[\w./:-]+", argument) else shlex.quote(argument)

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ingest.batch import Batch
 from ingest.collection.saved import is_har, read_saved
 from ingest.errors import InputError
-from ingest.files.hints import Hints
+from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout.axis import Axis, find_axis
 from ingest.files.layout.figures import list_figures
 from ingest.files.layout.grid import Grid, read_bytes, read_grids, read_start
@@ -20,7 +21,6 @@ from ingest.files.layout.roles import assign_roles
 from ingest.files.layout.table import Table, take_apart
 from ingest.files.parsing.cells import some, text
 from ingest.files.parsing.words import YEAR, market_in
-from ingest.files.questions import QuestionError
 from ingest.files.series import deals, prices, signals
 from ingest.files.series.batches import Circumstances, Reading, add_figures
 from ingest.files.summary import summarise
@@ -46,6 +46,7 @@ def read_file(
     of sites that have moved, by source.
     """
     name, captions = file_name(path), []
+    circumstances = Circumstances(today or date.today(), unnamed and file_name(Path(unnamed)), monthly_only)
     if hints.city == "NAME":
         raise InputError("Put the city's name in place of NAME, as in --city 成都.")
     try:
@@ -56,9 +57,6 @@ def read_file(
         content = read_bytes(path)
         if _PAGE_OR_REPLY.match(content):
             return _from_site(read_saved(content, hints.city, hints.market))
-        circumstances = Circumstances(
-            today or date.today(), unnamed and file_name(Path(unnamed)), monthly_only
-        )
         reading, notes = Reading(), []
         tables = _find_tables(read_grids(content, hints.sheet), hints)
         for grid, axis in tables:
@@ -70,8 +68,11 @@ def read_file(
         if len(tables) > 1:
             _check_sheets_apart(reading.batches, [grid.sheet for grid, _ in tables])
     except QuestionError as question:
-        command = ["fangjia", "import", str(path.with_name(name))] if monthly_only else []
-        raise InputError(f"{name}: {question.in_full(captions, command, hints)}") from question
+        command = ["fangjia", "import", str(path)] if monthly_only else []
+        columns = some((f"{number} {caption}" for number, caption in enumerate(captions, 1) if caption), 40)
+        lines = [f"{name}: {question}", columns and f"Its columns: {columns}.", "Settle it with:"]
+        lines += [f"  {each}" for each in question.commands(command, hints)]
+        raise InputError("\n".join(filter(None, lines))) from question
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     reading.summary = summarise(reading.batches, notes)
@@ -86,20 +87,17 @@ def file_name(path: Path) -> str:
 
 def _from_site(batches: list[Batch] | None) -> Reading:
     if batches is None:
-        raise InputError(
-            "It is a page or reply, but from no site that fangjia reads. Save its table as CSV or xlsx."
-        )
+        raise InputError("It is a page or reply, but from no site that fangjia reads. Save its table as CSV.")
     return Reading(batches, summarise(batches, [note for batch in batches for note in batch.notes]))
 
 
 def _find_tables(grids: list[Grid], hints: Hints) -> list[tuple[Grid, Axis]]:
     tables = [(grid, axis) for grid in grids if (axis := find_axis(grid.cells, hints.date))]
     if not tables:
-        where = f"column {hints.date}" if hints.date else "row or column"
-        advice = "" if hints.date else " If a column does hold them, name it with --date."
-        raise InputError(
-            f"It has no {where} of dates, such as 2024-01 or 2024年1月, with figures beside them.{advice}"
+        where, advice = (
+            (f"column {hints.date}", "") if hints.date else ("row or column", " Try --date COLUMN.")
         )
+        raise InputError(f"It has no {where} of dates, such as 2024-01, with figures beside them.{advice}")
     names = [grid.sheet for grid, _ in tables]
     # Sheets named for cities, markets or years are parts of one table.
     if len(tables) > 1 and not all(split_region(n) or market_in(n) or YEAR.search(n) for n in names):
@@ -112,10 +110,8 @@ def _several_sheets(names: list[str]) -> QuestionError:
 
 
 def _check_sheets_apart(batches: list[Batch], names: list[str]) -> None:
-    for frames, key in (
-        ([b.prices for b in batches], prices.KEY),
-        ([b.signals for b in batches], signals.KEY),
-    ):
+    for table, key in (("prices", prices.KEY), ("signals", signals.KEY)):
+        frames = [getattr(batch, table) for batch in batches]
         if pd.concat([frame[[*key, "month"]].astype(str) for frame in frames]).duplicated().any():
             raise _several_sheets(names)
 
@@ -123,11 +119,9 @@ def _check_sheets_apart(batches: list[Batch], names: list[str]) -> None:
 def _by_name(hints: Hints, captions: list[str]) -> Hints:
     """The same hints, with the header in place of each column's number."""
     headers = {str(n): caption for n, caption in enumerate(captions, 1) if str(n) not in captions}
-    price, search, indicator, column = (
-        [headers.get(name, name) for name in names]
-        for names in (hints.price, hints.search, hints.indicator, hints.column)
-    )
-    return replace(hints, price=price, search=search, indicator=indicator, column=column)
+    lists: dict[str, Any] = {key: its for key, its in vars(hints).items() if isinstance(its, tuple)}
+    lists = {key: [headers.get(name, name) for name in names] for key, names in lists.items()}
+    return replace(hints, **lists)
 
 
 def _read_table(
@@ -135,17 +129,12 @@ def _read_table(
 ) -> list[str]:
     """Add a table's figures to the reading, and return the notes on it."""
     assign_roles(table)
-    if not hints.deals and deals.lists_deals(table, hints):
-        if hints.duplicates != "mean":
-            raise QuestionError(
-                "Its rows are single deals or listings, not a series of prices.", [{"deals": True}]
-            )
-        hints = replace(hints, deals=True)
-    if hints.deals:
-        table = deals.per_square_metre(table, context, hints)
-        hints = replace(
-            hints, price=["price"], search=(), indicator=(), column=(), unit=None, measure="price"
-        )
+    if hints.deals or deals.lists_deals(table, hints):
+        if not hints.deals and hints.duplicates != "mean":
+            raise QuestionError("Its rows are single deals or listings, not a series.", [{"deals": True}])
+        table = deals.per_square_metre(table, context, replace(hints, deals=True))
+        kept = {name: getattr(hints, name) for name in ("source", "city", "market", "duplicates", "lag_days")}
+        hints = Hints(**kept, deals=True, price="price", measure="price")
     figures = list_figures(table, context, hints)
     add_figures(reading, figures, hints, circumstances)
     return figures.notes

@@ -13,7 +13,7 @@ from ingest.errors import InputError
 from ingest.files.hints import Hints
 from ingest.files.layout.roles import DESCRIBING_ROLES, PLACE_ROLES, SERIES_ROLES, combine, promote_needed
 from ingest.files.layout.table import Table
-from ingest.files.parsing.cells import Cells, Floats, Ints, folded, some, text
+from ingest.files.parsing.cells import Cells, Ints, folded, some, text
 from ingest.files.parsing.dates import NO_YEAR, Span, read_times
 from ingest.files.parsing.numbers import MISSING, read_numbers
 from ingest.files.parsing.words import DAY_NUMBER, TOTAL, VALUE, YEAR, matching, plain
@@ -51,12 +51,9 @@ class Figures:
     def named(self, name: str) -> list[int]:
         return matching(name, [[label.title, *label.words] for label in self.labels])
 
-    def sizes(self) -> Floats:
+    def sizes(self) -> list[float]:
         """The mean of each label's figures."""
-        labels, count = self.rows["label"], len(self.labels)
-        return np.asarray(
-            np.bincount(labels, self.rows["value"], count) / np.bincount(labels, None, count).clip(1)
-        )
+        return self.rows.groupby("label")["value"].mean().reindex(range(len(self.labels))).fillna(0).tolist()
 
     def is_daily(self) -> bool:
         days = self.rows["day"].drop_duplicates()
@@ -68,13 +65,10 @@ class Figures:
         part.keep([number in numbers for number in range(len(self.labels))])
         return part
 
-    def leave_out(self, wrong: pd.Series | NDArray[np.bool_], why: str) -> None:
+    def leave_out(self, wrong: pd.Series, why: str) -> None:
         if wrong.any():
-            first = self.rows[wrong].head(3)
-            where = [
-                f"{self.name(row['label'])} {row['day']:%Y-%m} (row {row['line']})"
-                for _, row in first.iterrows()
-            ]
+            first = self.rows.loc[wrong, ["label", "day", "line"]].head(3).to_numpy()
+            where = [f"{self.name(label)} {str(day)[:7]} (row {line})" for label, day, line in first]
             self.notes.append(f"Left out {wrong.sum():,} value(s) {why}, such as {'; '.join(where)}.")
             self.rows = self.rows[~wrong]
 
@@ -84,11 +78,8 @@ class Figures:
             return
         if why:
             staying = {"", *(label.title for label in compress(self.labels, wanted))}
-            left = [
-                self.name(number) if label.title in staying else label.title
-                for number, label in enumerate(self.labels)
-                if not wanted[number]
-            ]
+            gone = [(n, label.title) for n, label in enumerate(self.labels) if not wanted[n]]
+            left = [self.name(number) if title in staying else title for number, title in gone]
             self.notes.append(f"Left out {why}: {some(left)}.")
         kept = np.array(wanted)
         numbers = kept.cumsum() - 1
@@ -105,20 +96,14 @@ class Figures:
 
 
 def list_figures(table: Table, context: list[str], hints: Hints) -> Figures:
-    promote_needed(table.by_date, pd.factorize(table.times.days)[0])
-    promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int))
+    promote_needed(table.by_date, pd.factorize(table.times.days)[0], unheaded="name")
+    promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int), unheaded="words")
     row, column = np.nonzero(table.values != "" if table.values.dtype == object else ~np.isnan(table.values))
     cells = table.values[row, column]
     values, units = read_numbers(cells, table.separator, hints.decimal)
     numbers, labels = _label(table, row, column)
-    rows = pd.DataFrame(
-        {
-            "label": numbers,
-            "day": _days(table, row, column, context),
-            "value": values,
-            "line": table.lines[row, column],
-        }
-    )
+    days = _days(table, row, column, context)
+    rows = pd.DataFrame({"label": numbers, "day": days, "value": values, "line": table.lines[row, column]})
     if units is not None:
         rows["cell_unit"] = units
     for facet in table.by_date:
@@ -153,14 +138,11 @@ def _is_total(label: Label) -> bool:
 
 
 def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
-    by_date, by_column = (
-        [f for f in facets if f.role in SERIES_ROLES] for facets in (table.by_date, table.by_column)
-    )
+    by_date = [facet for facet in table.by_date if facet.role in SERIES_ROLES]
+    by_column = [facet for facet in table.by_column if facet.role in SERIES_ROLES]
     height, width = table.values.shape
-    columns = combine(by_column, np.zeros(width, dtype=int))
-    numbers, found = pd.factorize(
-        combine(by_date, np.zeros(height, dtype=int))[row] * width + columns[column]
-    )
+    rows, columns = combine(by_date, np.zeros(height, dtype=int)), combine(by_column, np.zeros(width, int))
+    numbers, found = pd.factorize(rows[row] * width + columns[column])
     examples = np.empty(len(found), dtype=int)
     examples[numbers] = np.arange(len(numbers))
     labels = []
@@ -186,10 +168,8 @@ def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[
     labelled = [(f, row) for f in table.by_date] + [(f, column) for f in table.by_column]
     for facet, places in labelled:
         if facet.role == "year":
-            years = np.array(
-                [found[1] if (found := YEAR.search(w)) else "NaT" for w in facet.texts], dtype="datetime64[Y]"
-            )
-            years = years[facet.codes[places]]
+            written = [found[1] if (found := YEAR.search(words)) else "NaT" for words in facet.texts]
+            years = np.array(written, dtype="datetime64[Y]")[facet.codes[places]]
             break
     else:
         stated = {year for words in context for year in YEAR.findall(plain(words))}

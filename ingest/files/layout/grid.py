@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ingest.errors import InputError
 from ingest.files.parsing.cells import Cells, folded, some
+from ingest.files.parsing.words import is_price
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
@@ -26,6 +28,7 @@ MAX_CELLS = 50_000_000
 
 _START = 200_000
 _PLAIN_DECIMAL = re.compile(r"(?!(?:19|20)\d\d\.)-?\d+\.(?:\d\d?|\d{4,})")
+_GROUPED = re.compile(r"\.\d{3}$")
 _ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # In the order that settles a tie: a comma may also be a decimal mark.
@@ -66,9 +69,7 @@ def read_grids(content: bytes, sheet: str | None) -> list[Grid]:
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails anywhere inside the libraries
-        raise InputError(
-            f"It is damaged, has a password or is no workbook ({error}). Save it again as xlsx or CSV."
-        ) from error
+        raise InputError(f"It is damaged, has a password or is no workbook ({error}).") from error
 
 
 def _text_grid(content: bytes) -> Grid:
@@ -76,52 +77,53 @@ def _text_grid(content: bytes) -> Grid:
     # Valid UTF-8 is no accident, however well it also reads as GBK.
     decoded = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if decoded is None:
-        raise InputError(
-            "It is neither a workbook nor text in a known encoding. Save it as xlsx or UTF-8 CSV."
-        )
-    whole = str(decoded).replace("\0", "")
+        raise InputError("It is neither a workbook nor text in a known encoding. Save it as xlsx or CSV.")
+    is_utf8 = "utf_8" in decoded.could_be_from_charset
+    whole = (content if is_utf8 else str(decoded).encode()).removeprefix(BOM_UTF8).replace(b"\0", b"")
     try:
         separator = max(_SEPARATORS, key=lambda mark: _regularity(whole, mark))
         if not separator.isascii():
-            whole, separator = whole.replace(separator, ","), ","
+            whole, separator = whole.replace(separator.encode(), b","), ","
         lines = list(_lines(whole[:_START], separator))
         try:
-            return _split(whole, separator, max(map(len, lines), default=1), _decimal_columns(lines))
+            return _split(whole, separator, max(map(len, lines), default=1), _plain_columns(lines))
         except pd.errors.ParserError:  # a later line is longer than the first ones
-            return _split(whole, separator, max(map(len, _lines(whole, separator))), _decimal_columns(lines))
+            return _split(whole, separator, max(map(len, _lines(whole, separator))), _plain_columns(lines))
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise InputError(f"It is not a table; a quotation mark may be left open ({error}).") from error
 
 
-def _lines(content: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
+def _lines(content: bytes, separator: str) -> Iterator[list[str]]:
+    lines = io.StringIO(content.decode(errors="ignore"), newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _regularity(whole: str, separator: str) -> int:
+def _regularity(whole: bytes, separator: str) -> int:
     """How many of the first lines split into the same number of cells."""
     lines = islice(_lines(whole[:_START], separator), 100)
     return max(Counter(len(line) for line in lines if len(line) > 1).values(), default=0)
 
 
-def _decimal_columns(lines: list[list[str]]) -> set[int]:
-    """Columns of a long file whose point is plainly a decimal point: not that of 2016.10 or 1.234."""
+def _plain_columns(lines: list[list[str]]) -> set[int]:
+    """A long file's columns of whole prices, or of decimals whose point is not that of 2016.10 or 1.234."""
+    grouped = {n for line in lines for n, cell in enumerate(line) if _GROUPED.search(cell)}
+    priced = {n for line in lines[:20] for n, cell in enumerate(line) if is_price(cell)} - grouped
     cells = ((column, cell) for line in lines[500:520] for column, cell in enumerate(line))
-    return {column for column, cell in cells if _PLAIN_DECIMAL.fullmatch(cell)}
+    return {n for n, cell in cells if _PLAIN_DECIMAL.fullmatch(cell) or (n in priced and cell.isdecimal())}
 
 
-def _split(whole: str, separator: str, width: int, decimals: set[int]) -> Grid:
-    encoded = whole.encode()
-    _check_size(encoded.count(b"\n") or encoded.count(b"\r"), width)
+def _split(whole: bytes, separator: str, width: int, numeric: set[int]) -> Grid:
+    _check_size(whole.count(b"\n") or whole.count(b"\r"), width)
     columns = range(max(width, 1))
     # Making text of a million different numbers takes longer than all the rest, so pandas may convert
-    # the stretches of a decimal column that hold nothing else.
+    # the stretches of a numeric column that hold nothing else.
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = pd.read_csv(
-            io.BytesIO(encoded),
+            io.BytesIO(whole),
             sep=separator,
             header=None,
             names=columns,
-            dtype={column: object for column in columns if column not in decimals},
+            dtype={column: object for column in columns if column not in numeric},
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -140,9 +142,7 @@ def _check_size(rows: int, columns: int) -> None:
 def _check_archive(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"It unpacks past the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Split it, or save it as CSV."
-            )
+            raise InputError(f"It unpacks past the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Split it.")
         # One stray cell in a far corner makes the workbook library allocate the whole rectangle.
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):

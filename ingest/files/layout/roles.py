@@ -50,11 +50,10 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
     lacks_district = taken & {"city", "region"} and not taken & {"district", "chosen"}
     if role is None and lacks_district and (city_around(texts) or all(map(is_district, texts))):
         return "district"
-    if role is None and facet.down and all(len(text) < 9 and market_in(text) for text in texts):
+    if role is None and facet.down and all(len(t) < 9 and market_in(t) and not _says_what(t) for t in texts):
         return "market"
-    if role is None and mostly(
-        market_in(t) or measure_in(t) or (not facet.down and _says_what(t)) for t in texts
-    ):
+    unheaded = not (facet.down and facet.caption)
+    if role is None and mostly(market_in(t) or measure_in(t) or (unheaded and _says_what(t)) for t in texts):
         return "words"
     # Beside a city, a region is its district, unless it is larger. An American county surrounds a region.
     larger = mostly(known_place(text) in PROVINCES or _PART_OF_CHINA.fullmatch(text) for text in texts)
@@ -64,10 +63,10 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
 
 
 def _says_what(text: str) -> bool:
-    return bool(words.PRICE.search(plain(text)) or words.NOT_PRICE.search(plain(text)))
+    return bool(words.PRICE.search(plain(text)) or words.is_no_price(text) or words.ECONOMIC.search(text))
 
 
-def promote_needed(facets: list[Facet], start: Ints) -> None:
+def promote_needed(facets: list[Facet], start: Ints, unheaded: str) -> None:
     """Use an unknown label only if it tells apart series that would otherwise be one."""
     unknown = [facet for facet in facets if facet.role is None]
     if not unknown or not len(start):
@@ -76,7 +75,7 @@ def promote_needed(facets: list[Facet], start: Ints) -> None:
     for facet in unknown:
         finer = combine([facet], keys)
         if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (len(facet.texts) < len(start) or not start.any()):
-            facet.role = "words" if not facet.down else "category" if facet.caption else "name"
+            facet.role = "category" if facet.down and facet.caption else unheaded
             keys = finer
 
 

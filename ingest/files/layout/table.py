@@ -1,30 +1,21 @@
 """Takes a grid apart into titles, dates, labels and values, whichever way its dates run."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ingest.errors import InputError
-from ingest.files.hints import Hints
+from ingest.files.hints import Hints, QuestionError
+from ingest.files.layout import headers
 from ingest.files.layout.axis import Axis
 from ingest.files.layout.grid import Grid
-from ingest.files.layout.headers import (
-    Facet,
-    column_captions,
-    is_year,
-    main_header,
-    read_headers,
-    spread_right,
-    texts_of,
-    title_of,
-)
+from ingest.files.layout.headers import Facet, is_year, texts_of, title_of
 from ingest.files.parsing.cells import Cells, Ints, mostly, sample, some, text
 from ingest.files.parsing.dates import NO_YEAR, Times, moment, read_times
 from ingest.files.parsing.numbers import MISSING, is_number
 from ingest.files.parsing.words import SOLD, is_named, market_in, measure_in, plain, role_of
-from ingest.files.questions import QuestionError
 
 
 @dataclass
@@ -62,25 +53,20 @@ def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
     header = cells[axis.line]
     beneath = texts_of(cells[axis.line + 1, axis.start :]) if axis.line + 1 < len(cells) else []
     if mostly(market_in(words) or measure_in(words) for words in beneath):
-        header = spread_right(header)
+        header = headers.spread_right(header)
     times = read_times(header[axis.start :], hints.date_order)
     dated = np.flatnonzero(~np.isnat(times.days))
     columns = dated + axis.start
-    below = range(axis.line + 1, len(cells))
-    rows = np.array(
-        [row for row in below if any(cell != "" and is_number(cell) for cell in cells[row, columns])],
-        dtype=int,
-    )
+    below, probe = range(axis.line + 1, len(cells)), columns[:3]
+    rows = np.array([r for r in below if any(c != "" and is_number(c) for c in cells[r, columns])], dtype=int)
     if again := [
-        row for row in below if all(moment(w) and not is_number(w) for w in texts_of(cells[row, columns[:3]]))
+        row for row in below if all(moment(w) and not is_number(w) for w in texts_of(cells[row, probe]))
     ]:
         _check_repeated_headers(cells, again, [axis.line])
         rows = np.setdiff1d(rows, again)
     _check_width(header[None, :], cells[rows], rows)
     values = cells[np.ix_(rows, columns)].T
-    table = Table(
-        Times(times.days[dated], times.span, times.note), values, np.broadcast_to(rows + 1, values.shape)
-    )
+    table = Table(replace(times, days=times.days[dated]), values, np.broadcast_to(rows + 1, values.shape))
 
     # The rows that touch the dates may divide them by year, market or measure.
     for row in range(min(axis.line + 2, len(cells))):
@@ -107,9 +93,8 @@ def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
 
 def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
     above = [texts_of(row) for row in cells[: axis.start]]
-    times = read_times(
-        cells[axis.start :, axis.line], hints.date_order, " ".join(r[axis.line] for r in above[-1:])
-    )
+    heading = above[-1][axis.line] if above else ""
+    times = read_times(cells[axis.start :, axis.line], hints.date_order, heading)
     undated = np.isnat(times.days)
     rows = np.flatnonzero(~undated) + axis.start
     body = cells[rows] if undated.any() else cells[axis.start :]
@@ -121,23 +106,20 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
     lacks_years = (times.days[~undated][:1] < np.datetime64(f"{NO_YEAR + 1:04}")).any()
     years = [column for column, texts in samples.items() if lacks_years and mostly(map(is_year, texts))][:1]
     numeric = [c for c, texts in samples.items() if texts and 2 * sum(map(is_number, texts)) >= len(texts)]
-    main = main_header(above, axis.line, [column for column in numeric if column not in years])
-    captions = column_captions(above, main, cells.shape[1])
+    main = headers.main_header(above, axis.line, [column for column in numeric if column not in years])
+    captions = headers.column_captions(above, main, cells.shape[1])
 
     columns, facets = [], []
     for column, texts in samples.items():
         caption, told = captions[column], is_named(hints.region, captions[column], column + 1)
-        role = (
-            "year"
-            if column in years and role_of(caption) in (None, "year") and not is_year(caption)
-            else role_of(caption)
-        )
+        role = role_of(caption) or ("year" if column in years and not is_year(caption) else None)
         if role == "time" and not hints.date:
             _check_one_date(body, captions, axis.line, column)
-        # "Time on market" and "area" may head figures, but "day" is a part of the date.
-        if (role == "time" and " " in plain(caption) and not mostly(map(moment, texts))) or (
-            role == "region" and column in numeric and plain(caption).startswith("area")
-        ):
+        # "Time on market" heads figures, but "day" is a part of the date.
+        is_duration = role == "time" and " " in plain(caption) and not mostly(map(moment, texts))
+        # Codes of places recur, unlike the searches for 楼盘.
+        is_figure = column in numeric and role in ("region", "district", "locality", "market")
+        if is_duration or (is_figure and (plain(caption).startswith("area") or _vary(body[:, column]))):
             role = None
         if column in numeric and role is None and not told:
             if column or not _counts_rows(caption, body[:, column]):
@@ -148,15 +130,13 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
         _check_width(cells[main : axis.start], body, rows)
     values = body[:, columns]
     lines = np.broadcast_to(rows[:, None] + 1, values.shape)
-    table = Table(Times(times.days[~undated], times.span, times.note), values, lines, facets)
-    table.by_column, table.titles = read_headers(above, main, columns, axis.line)
+    table = Table(replace(times, days=times.days[~undated]), values, lines, facets)
+    table.by_column, table.titles = headers.read_headers(above, main, columns, axis.line)
     table.captions = [name or f"column {n + 1}" * (n in columns) for n, name in enumerate(captions)]
     table.headers = [table.captions[column] for column in columns]
 
     skipped = (np.flatnonzero(undated) + axis.start).tolist()
-    again = [
-        row for row in skipped if captions[axis.line] and text(cells[row, axis.line]) == captions[axis.line]
-    ]
+    again = [row for row in skipped if text(cells[row, axis.line]) == (captions[axis.line] or None)]
     _check_repeated_headers(cells, again, [] if main is None else [main])
     if lost := [row for row in skipped if (cells[row] != "").any()]:
         examples = some((f"row {row + 1} ({title_of(cells[row])[:30]})" for row in lost[:3]), 3)
@@ -174,9 +154,11 @@ def _check_one_date(body: Cells, captions: list[str], axis: int, other: int) -> 
     differ = 5 * sum((a.year, a.month) != (b.year, b.month) for a, b in dated) > len(pairs)
     unread = not any(b or is_number(row[other]) for (_, b), row in zip(pairs, body, strict=False))
     if (differ or (unread and SOLD.search(plain(names[1])))) and not SOLD.search(plain(names[0])):
-        raise QuestionError(
-            f"It has two columns of dates: {some(names)}.", [{"date": name} for name in names]
-        )
+        raise QuestionError(f"It has two columns of dates: {some(names)}.", [{"date": n} for n in names])
+
+
+def _vary(cells: Cells) -> bool:
+    return 2 * len(pd.unique(cells)) > len(cells)
 
 
 def _counts_rows(caption: str, cells: Cells) -> bool:
@@ -187,9 +169,9 @@ def _counts_rows(caption: str, cells: Cells) -> bool:
     return bool(mostly(numbers.diff().iloc[1:].abs() == 1) or (len(cells) == 1 and numbers[0] in (0, 1)))
 
 
-def _check_width(headers: Cells, body: Cells, rows: Ints) -> None:
+def _check_width(header: Cells, body: Cells, rows: Ints) -> None:
     """An unquoted 12,345 makes two cells of one number, and pushes its row past the header."""
-    width = np.flatnonzero((headers != "").any(axis=0)).max(initial=-1) + 1
+    width = np.flatnonzero((header != "").any(axis=0)).max(initial=-1) + 1
     if not 0 < width < body.shape[1]:
         return
     for place in np.flatnonzero(body[:, width] != "")[:50]:

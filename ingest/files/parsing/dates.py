@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ingest.errors import InputError
@@ -49,6 +50,7 @@ _THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
 _TAIL = re.compile(r"[ t]\d\d?:\d\d.*|t\d{6}z?| ?(?:成交|发布)|(?:~| - | to |至)\s*\d{4}.*|\s*\(.*\)|\*+$")
 # Taiwan counts its years from 1912.
 _MINGUO = re.compile(r"^(?:民国 ?(\d{2,3})|(1[0-3]\d))(?= ?年|/\d)")
+_CLOCK = re.compile(r"(?<=\d)[ T]\d\d:\d\d.*")
 _ONE_DECIMAL = re.compile(r"(\d{4})\.(\d\d?)")
 
 
@@ -105,7 +107,12 @@ def numbered(words: str, caption: str) -> str:
 
 
 def read_times(cells: Cells, order: DateOrder | None, caption: str = "") -> Times:
-    codes, texts = distinct(cells)
+    # Without their times of day, a million deals have only a few thousand dates.
+    stamps, stamped = pd.factorize(cells)
+    codes, texts = distinct(
+        np.array([_CLOCK.sub("", c) if isinstance(c, str) else c for c in stamped], object)
+    )
+    codes = codes[stamps]
     if any(map(_MINGUO.match, texts)):
         texts = [re.sub(r"^(?=\d\d[年/])", "民国", words) for words in texts]
     if any(re.fullmatch(r"\d{4}\.1", words) for words in texts):

@@ -2,8 +2,8 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,14 @@ _NUMBER = re.compile(
     r"(?:[单均总]价:? ?)?(?P<sign>[-+]?) ?(?P<before>[¥$€£]|(?:us|hk)\$|rmb|cny|usd|)? ?"
     r"(?P<digits>\d(?:[\d.,' ]*\d)?\.?|\.\d+)(?P<exponent>e[-+]?\d+)? ?(?P<after>.*?)\*?"
 )
-_PLAIN = re.compile(r"[0-9]+")
+_SIMPLE = re.compile(r"([0-9]+(\.[0-9][0-9]?)?)([^\d.,]*)")
 _FORMS: dict[Decimal, re.Pattern[str]] = {
     "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?"),
     "comma": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
 
 
-@dataclass(frozen=True)
-class _Written:
+class _Written(NamedTuple):
     # The value under each decimal mark that the digits allow.
     values: dict[Decimal, float]
     unit: str = ""
@@ -61,8 +60,11 @@ def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Fl
 def _read(cell: object) -> _Written:
     if isinstance(cell, float):
         return _Written(dict.fromkeys(_FORMS, cell))
-    if isinstance(cell, str) and _PLAIN.fullmatch(cell):
-        return _Written(dict.fromkeys(_FORMS, float(cell)))
+    # A million deals hold many numbers and few units, so each unit is worked out once.
+    if (simple := _SIMPLE.fullmatch(str(cell))) and simple[1] != "1":
+        one = _read_one(simple[3])
+        marks = [mark for mark in one.values if mark == "point" or not simple[2]]
+        return _Written({mark: round(float(simple[1]) * one.values[mark], 6) for mark in marks}, one.unit)
     words = re.sub(r"^\((.*)\)$|^[−–](.*)", r"-\1\2", folded(cell).replace("’", "'"))
     if words == "<1":  # Google Trends: above nothing, below one
         return _Written(dict.fromkeys(_FORMS, 0.5))
@@ -78,6 +80,11 @@ def _read(cell: object) -> _Written:
             value = float(number["sign"] + bare + (number["exponent"] or ""))
             values[mark] = round(value * MULTIPLES[unit["multiple"]], 6) if unit["multiple"] else value
     return _Written(values, (number["before"] or "") + number["after"])
+
+
+@lru_cache(maxsize=1000)
+def _read_one(unit: str) -> _Written:
+    return _read(f"1{unit}")
 
 
 def _decimal_mark(cells: Cells, written: list[_Written], doubtful: str) -> Decimal:

@@ -57,7 +57,8 @@ SURE_PRICE = re.compile(
 )
 NOT_PRICE = _vocabulary(
     r"消费|生产者|出厂|购进|零售|租|[交售应牌易]量|数量|套数|面积|金额|总价|收入|工资|土地|地价|楼面|预期|亿"
-    r"|搜索|百度|物业|车位|商铺|写字楼|办公|商业|原油|黄金|猪肉|钢材|水泥|股票|吨|\d ?(?:平方?米|m2)[及以]|/[月天]",
+    r"|搜索|百度|物业|车位|商铺|写字楼|办公|商业|原油|黄金|猪肉|钢材|水泥|股票|吨|/[月天]"
+    r"|\d ?(?:平方?米|m2)[及以]",
     r"cpi|ppi|consumer|producer|rent(?:al|s)?|count|volume|ratio|share|expect|land|income|search|oil|gold|stock",
 )
 # Statistics, where no word says that they are prices.
@@ -72,7 +73,7 @@ KEYWORD = re.compile(
 )
 SEARCH = _vocabulary(r"搜索|百度|baidu|google|^trends", r"search(?:es)?")
 GOOGLE_TRENDS = re.compile(r"multi ?timeline|^time series [a-z]+ \d|^category:|^类别:")
-INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|wind|choice")
+INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|^wind|^choice")
 # Kinds of home, statistics and model outputs tell columns apart as places do, but are none.
 NOT_PLACE = _vocabulary(
     r"别墅|公寓|洋房|[高多低]层|豪宅|普通|户型|学区|毛坯|精装|[一二两三四五\d][居室]|最[高低新]|[上本去今同][月年期日]"
@@ -113,7 +114,8 @@ _MEASURES = {
 # All that a header may say about a house price itself: its base, unit, publisher, market and statistic.
 DESCRIPTION = _vocabulary(
     r"[^:|()]*= ?100|\((?:[^()]*[\d%元$£€¥][^()]*|[万千点])\)|[万千]?元(?:[/每](?:平方?米?|m2))|单位"
-    r"|(?:国家)?统计局|(?:中国)?人民银行|中国?指数?研究院|中指院?|中原地产|安居客|房天下|贝壳|链家|克而瑞|房价行情网"
+    r"|(?<=[-:( ])\w+(?:局|研究[所院]|银行|协会)|(?:国家)?统计局|中国?指数?研究院"
+    r"|中指院?|中原地产|安居客|房天下|贝壳|链家|克而瑞|房价行情网"
     r"|\d+个?大中城市|百城|全市|(?:二手|存量|新建|新|一手|商品|住)房|二手|存量|新建|一手|商品|住宅|房屋|房地产"
     r"|销售|成交|挂牌|网签|交易|样本|参考|市场|平均[数值]?|中位[数值]?|月度|[均房单售楼]?价格?"
     r"|指数|环比|同比|定基比?|当月值?|涨跌?幅|增长率?|%",
@@ -180,6 +182,18 @@ def is_no_price(words: str) -> bool:
     said = plain(words)
     return bool(
         NOT_PRICE.search(said) or _SALES.match(said) or (_RELATIVE.search(said) and not measure_in(said))
+    )
+
+
+def is_sure_price(words: str) -> bool:
+    return is_price(words) and bool(SURE_PRICE.search(plain(words)) or "price" in plain(words))
+
+
+def is_home_price(words: str) -> bool:
+    """In a list of deals, a total is a price too."""
+    said = re.sub("总价|金额|amount", "价", plain(words)).replace("面积", "")
+    return bool(re.search("价|price|元", said)) and not (
+        is_no_price(said) or measure_in(said) or "指数" in said
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from ingest.files.layout.figures import Figures
 from ingest.files.parsing.cells import some
 from ingest.files.series import prices, signals
 from ingest.files.series.conversion import check_unit_slips
-from ingest.files.series.deals import monthly_averages
 from ingest.files.series.frequency import by_period, make_monthly, month_numbers, months_per_period
 from ingest.files.series.kinds import sort_series
 from ingest.regions.names import NATION, PROVINCES, city_name, split_region
@@ -34,10 +34,7 @@ class Reading:
     months_per_period: int = 1
 
 
-@dataclass(frozen=True)
-class Circumstances:
-    """The keyword arguments of `read_file` that bear on a table."""
-
+class Circumstances(NamedTuple):
     today: date
     unnamed: str | None
     monthly_only: bool
@@ -84,7 +81,7 @@ def _add_series(
         reading.months_per_period = months_per_period(figures, hints, monthly_only)
     if hints.deals:
         figures.rows["month"] = by_period(figures.rows["month"], reading.months_per_period)
-        series, rows = monthly_averages(series, figures.rows, hints)
+        series, rows = _average_deals(series, figures.rows, hints.average)
     else:
         if are_prices:
             check_unit_slips(figures, series)
@@ -92,6 +89,17 @@ def _add_series(
     if rows.empty:
         raise InputError(" ".join(["It holds no whole month.", *figures.notes]))
     reading.batches += _batches(series, rows, hints)
+
+
+def _average_deals(series: pd.DataFrame, deals: pd.DataFrame, how: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each district's and each whole city's series, and their rows with the count of deals as `samples`."""
+    both = pd.concat([series, series.assign(district="")], ignore_index=True)
+    averages = [
+        deals["value"].groupby([numbers[deals["series"]], deals["month"]]).agg(value=how, samples="size")
+        for numbers in np.split(both.groupby(list(both), sort=False).ngroup().to_numpy(), 2)
+    ]
+    rows = pd.concat(averages).rename_axis(["series", "month"]).reset_index()
+    return both.drop_duplicates(ignore_index=True), rows.drop_duplicates(["series", "month"], keep="last")
 
 
 def _require_figures(figures: Figures) -> None:
@@ -127,9 +135,7 @@ def _in_city(places: pd.Series, city: str | None, wider: tuple[str, ...] = ()) -
 
 def _leave_out_unfit(figures: Figures, today: date) -> None:
     if len(bad := figures.unreadable):
-        examples = some(
-            (f"{words[:30]} (row {line})" for words, line in bad[["text", "line"]].head(3).values)
-        )
+        examples = some(f"{words[:30]} (row {line})" for words, line in bad[["text", "line"]].to_numpy()[:3])
         figures.notes.append(f"Left out {len(bad):,} cell(s) that hold no number, such as {examples}.")
     figures.rows = figures.rows.assign(month=month_numbers(figures.rows["day"]))
     this_month = np.datetime64(today, "M").astype(int)

@@ -1,16 +1,17 @@
 """Weighs each column's claim to be a house price, and keeps the best."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
 
 from ingest.batch import INDEX
-from ingest.files.hints import Hints
+from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout.figures import Label
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import some
+from ingest.files.parsing.units import Unit
 from ingest.files.parsing.words import is_no_price, is_price, market_in, measure_in, plain
-from ingest.files.questions import QuestionError
 from ingest.files.series.conversion import stated_unit
 from ingest.files.series.headings import LIKE_FIGURES, Heading
 
@@ -34,8 +35,7 @@ class Candidate:
 
     @cached_property
     def is_sure(self) -> bool:
-        with_unit = plain(f"{self.title} {self.label.parts.get('unit', '')}")
-        return is_price(with_unit) and bool(words.SURE_PRICE.search(with_unit) or "price" in self.title)
+        return words.is_sure_price(f"{self.title} {self.label.parts.get('unit', '')}")
 
     @cached_property
     def merit(self) -> int:
@@ -48,12 +48,12 @@ class Candidate:
     @property
     def has_price_unit(self) -> bool:
         unit = stated_unit(self.label, [])
-        return unit is not None and (unit.name != INDEX or "unit" in self.label.parts)
+        return bool(self.merit and unit) and (unit != Unit(INDEX) or "unit" in self.label.parts)
 
     @property
     def is_measured(self) -> bool:
         """Whether it is plainly a statistic, such as CPI or 销售面积."""
-        is_rate = "率" in self.title and self.size < _HIGHEST_RATE
+        is_rate = re.search(r"率(?![\u4e00-\u9fff])", self.title) and self.size < _HIGHEST_RATE
         return bool(is_rate or words.ECONOMIC.search(self.title) or words.SURE_PRICE.search(self.title))
 
     @property
@@ -81,33 +81,34 @@ def choose_prices(columns: list[Candidate], hints: Hints) -> set[int]:
     if (among_keywords or bare_market) and not any(column.is_sure for column in leaders):
         raise QuestionError(
             f"{leaders[0].label.title} could be a price, or a keyword like those beside it.",
-            [*price_answers([c for c in columns if c.merit and not c.is_keyword]), {"kind": "search"}],
+            [*price_answers([c for c in columns if c.merit]), {"kind": "search"}],
         )
-    size = median(column.size for column in leaders)
-    return {column.number for column in leaders} | {
-        column.number for column in columns if _adds_to(size, column, among_keywords)
-    }
+    lesser = [
+        column
+        for column in columns
+        if column.title not in leading and _adds_to(leaders, column, among_keywords)
+    ]
+    return {column.number for column in (*leaders, *lesser)}
 
 
 def price_answers(columns: list[Candidate]) -> list[dict[str, list[str]]]:
-    """--price with each column that might be one, the likeliest first."""
+    """--price with each column that might be one, and its siblings of other places; the likeliest first."""
     ranked = sorted(columns, key=lambda column: (-bool(column.merit), -column.size))
-    fit = [
-        c
-        for c in ranked
-        if c.merit or (c.size >= LEAST_UNNAMED_PRICE and not (c.is_measured or c.is_keyword))
-    ]
-    titles = dict.fromkeys(column.label.title for column in fit if not is_no_price(column.title))
-    return [{"price": [title]} for title in titles or ["COLUMN"]]
+    fit = [c for c in ranked if (c.merit or (c.size >= LEAST_UNNAMED_PRICE and not c.is_measured))]
+    families: dict[str, dict[str, None]] = defaultdict(dict)
+    for c in fit:
+        if not (c.is_keyword or is_no_price(c.title)):
+            families[c.title.replace(plain("".join(c.heading.place)), "")][c.label.title] = None
+    return [{"price": list(titles)} for titles in families.values()] or [{"price": ["COLUMN"]}]
 
 
-def _adds_to(size: float, column: Candidate, among_keywords: bool) -> bool:
+def _adds_to(leaders: list[Candidate], column: Candidate, among_keywords: bool) -> bool:
     if not column.merit or column.heading.unexplained:
         return False
-    alike = size / LIKE_FIGURES <= column.size <= size * LIKE_FIGURES
-    placed = any(column.heading.place)
-    if is_price(column.title):
-        distinct = (placed or market_in(column.title)) and not among_keywords
-    else:
-        distinct = placed and not market_in(column.title)
-    return bool(measure_in(column.title) or (alike and distinct))
+    placed, market = any(column.heading.place), market_in(column.title)
+    if measure_in(column.title):
+        return placed or not any(leaders[0].heading.place)
+    distinct = (placed or market) and not among_keywords if is_price(column.title) else placed and not market
+    return bool(distinct) and any(
+        1 / LIKE_FIGURES <= column.size / (c.size or 1) <= LIKE_FIGURES for c in leaders
+    )

@@ -25,41 +25,37 @@ def stated_unit(label: Label, context: list[str]) -> Unit | None:
 
 def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
     """Convert the figures in place, and return each label's unit."""
-    rows = figures.rows
+    rows, context = figures.rows, [] if hints.deals else figures.context
     told = (unit_in(hints.unit) or Unit(hints.unit)) if hints.unit else None
     in_cells = rows[rows["cell_unit"] != ""] if "cell_unit" in rows else rows[:0].assign(cell_unit="")
     cell_units = {
         number: _cell_unit(units) for number, units in in_cells.groupby("label")["cell_unit"].unique().items()
     }
     stated = [
-        told or cell_units.get(number) or stated_unit(label, figures.context) or Unit("")
+        told or cell_units.get(number) or stated_unit(label, context) or Unit("")
         for number, label in enumerate(figures.labels)
     ]
     is_level = (series["measure"] == "price").to_numpy()
-    scales = pd.Series(
-        np.where(is_level, [unit.scale for unit in stated], 1)[rows["label"]], index=rows.index
-    )
+    numbers = rows["label"].to_numpy()
+    scales = pd.Series(np.where(is_level, [unit.scale for unit in stated], 1)[numbers], index=rows.index)
     # A cell that carries its own unit is already scaled.
     scales[in_cells.index] = 1
     values = rows["value"] if (scales == 1).all() else (rows["value"] * scales).round(6)
     for measure in ("mom", "yoy"):
-        if (
-            its := pd.Series((series["measure"] == measure).to_numpy()[rows["label"]], index=rows.index)
-        ).any():
+        its = (series["measure"] == measure).to_numpy()[numbers]
+        if its.any():
             marked = bool(hints.measure or in_cells["cell_unit"].eq("%").any())
             values = values.mask(its, _as_index(values[its], measure, hints, marked))
     figures.rows = rows.assign(value=values)
 
     names = pd.Series([unit.name for unit in stated]).where(is_level)
-    typical = values.groupby(pd.CategoricalIndex(names).take(rows["label"].to_numpy())).median()
+    typical = values.groupby(pd.CategoricalIndex(names).take(numbers)).median()
     chinese = any(map(is_chinese, set(series["city"])))
     settled = {
         name: name if told else _settle_unit(str(name), median, chinese, figures)
         for name, median in typical.items()
     }
-    return [
-        str(settled.get(name, name)) if level else INDEX for name, level in zip(names, is_level, strict=True)
-    ]
+    return [str(settled.get(name, INDEX if pd.isna(name) else name)) for name in names]
 
 
 def _cell_unit(written: Iterable[str]) -> Unit | None:
@@ -71,9 +67,9 @@ def _cell_unit(written: Iterable[str]) -> Unit | None:
 
 def _settle_unit(name: str, typical: float, chinese: bool, figures: Figures) -> str:
     low, high = _YUAN_PER_M2_RANGE
-    if name == YUAN_PER_M2 and typical < low:
+    if (name == YUAN_PER_M2 and not low <= typical < 10 * high) or (name == "yuan" and typical > 100 * high):
         raise InputError(
-            f"Its prices, about {typical:g}, are too low for yuan/m². "
+            f"Its prices, about {typical:g}, cannot be in {name}. "
             "Give the true unit with --unit, or add --decimal comma if 12.345 means 12345."
         )
     # Several "price indices" are average prices.
@@ -106,9 +102,8 @@ def check_unit_slips(figures: Figures, series: pd.DataFrame) -> None:
 def _as_index(changes: pd.Series, measure: str, hints: Hints, marked: bool) -> pd.Series:
     if hints.measure in ("mom", "yoy") or (not hints.measure and changes.median() > 50):
         return changes
-    if not marked and (
-        changes.abs().max() < (0.1 if measure == "mom" else 1) or changes.between(0.9, 1.1).all()
-    ):
+    like_fractions = changes.abs().max() < (0.1 if measure == "mom" else 1) or changes.between(0.9, 1.1).all()
+    if like_fractions and not marked:
         raise InputError(
             f"Its changes, such as {changes.iloc[0]:g}, could be percentages or fractions. "
             f"Add --measure {measure}-pct if they are percentages; if not, write them as such."

@@ -58,13 +58,11 @@ def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints, period: i
         chosen = frequencies == frequency
         its = rows if chosen.all() else rows[chosen[rows["series"]]]
         if frequency == "annual":
-            figures.notes.append(
-                f"Left out {chosen.sum():,} annual series, such as {figures.name(its['label'].iloc[0])}."
-            )
+            example = figures.name(its["label"].iloc[0])
+            figures.notes.append(f"Left out {chosen.sum():,} annual series, such as {example}.")
             continue
-        its = _once_each(
-            its, "date" if frequency in ("daily", "weekly", "changes") else "month", figures, hints
-        )
+        by_day = frequency in ("daily", "weekly", "changes")
+        its = _once_each(its, "date" if by_day else "month", figures, hints)
         if frequency != "monthly":
             figures.notes.append(f"{chosen.sum():,} series: {_NOTES[frequency]} (--frequency).")
             its = _convert(its, frequency, series, figures, hints)
@@ -128,11 +126,8 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) 
     if differs.any():
         second = rows[differs].iloc[0]
         first = rows[keys == keys[differs].iloc[0]].iloc[0]
-        clash = (
-            f"{figures.name(first['label'])} has two values for {first['day']:%Y-%m}: "
-            + " and ".join(f"{row['value']:.10g} in row {row['line']}" for row in (first, second))
-            + "."
-        )
+        both = " and ".join(f"{row['value']:.10g} in row {row['line']}" for row in (first, second))
+        clash = f"{figures.name(first['label'])} has two values for {first['day']:%Y-%m}: {both}."
         if first["line"] == second["line"]:
             raise InputError(f"{clash} Give each column a header of its own.")
         if not rule and differs.sum() > 2 and differs.mean() > _OFTEN:
@@ -143,10 +138,8 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) 
         if not rule:
             raise InputError(f"{clash} Mend the file, or add --duplicates first, last or mean.")
     how = f"kept the {rule}" if differs.any() else "they agree"
-    figures.notes.append(
-        f"Left out {repeated.sum():,} repeated value(s), such "
-        f"as in row {rows['line'][repeated].iloc[0]}: {how}."
-    )
+    line = rows["line"][repeated].iloc[0]
+    figures.notes.append(f"Left out {repeated.sum():,} repeated value(s), such as in row {line}: {how}.")
     return (rows.assign(value=values.transform("mean")) if rule == "mean" else rows)[~repeated]
 
 
@@ -159,17 +152,13 @@ def _convert(
     elif frequency in ("daily", "weekly"):
         made = _means(dated, frequency, "kind" in series and series["kind"].iloc[0] == "search", figures)
     else:
-        quarters = rows.assign(month=rows["month"].to_numpy().astype("datetime64[M]").astype(str))
+        quarters = rows[["series", "value"]].assign(month=rows["day"].dt.strftime("%Y-%m"))
         usual = monthly.SURVEY_LAG_DAYS if frequency == "survey" else DEFAULT_LAG_DAYS["indicator"]
         lag = usual if hints.lag_days is None else hints.lag_days
-        made = monthly.spread_quarters(
-            quarters[["series", "month", "value"]], lag, ahead=int(frequency == "survey")
-        )
+        made = monthly.spread_quarters(quarters, lag, ahead=int(frequency == "survey"))
         made["published"] = pd.to_datetime(made["published"])
         if "published" in rows:
-            made["published"] = pd.Series(np.repeat(rows["published"].to_numpy(), 3)).fillna(
-                made["published"]
-            )
+            made.update(rows["published"].repeat(3).reset_index(drop=True).to_frame())
     return made.assign(month=np.array(made["month"].tolist(), dtype="datetime64[M]").astype(int))
 
 

@@ -1,13 +1,13 @@
 """Sorts the series of a table into prices, search indices and indicators, or asks which they are."""
 
+import re
 from typing import Any, get_args
 
-from ingest.files.hints import Hints, Kind
+from ingest.files.hints import Hints, Kind, QuestionError
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
 from ingest.files.parsing.words import is_price, market_in, measure_in, plain
-from ingest.files.questions import QuestionError
 from ingest.files.series.candidates import LEAST_UNNAMED_PRICE, Candidate, choose_prices, price_answers
 from ingest.files.series.headings import read_headings
 from ingest.files.series.places import labelled_place
@@ -64,70 +64,54 @@ def _signal_kinds(columns: list[Candidate], general: Kind | None) -> dict[int, K
 
 def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> Kind | None:
     """Whether the table holds prices or one kind of signal; None if each signal has its own kind."""
+
+    def titled(pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(plain(line)) for line in figures.context)
+
     roles = {role for column in columns for role in column.label.parts}
     titles = list(dict.fromkeys(column.label.title for column in columns))
-    context = [plain(line) for line in figures.context]
     priced = [title for title in titles if is_price(title)]
     sure = [title for title in priced if words.SURE_PRICE.search(plain(title))]
     if hints.kind == "search" and sure and "keyword" not in roles and not hints.column:
         raise QuestionError(f"{some(sure)} is a price, not a keyword.", [{"kind": None, "price": sure}])
-    if hints.kind:
+    if hints.kind or all(column.label.parts.get("kind") in ("search", "indicator") for column in columns):
         return hints.kind
-    if all(column.label.parts.get("kind") in ("search", "indicator") for column in columns):
-        return None
-    from_google = any(map(TRENDS_HEADER.fullmatch, titles)) or any(map(words.GOOGLE_TRENDS.search, context))
+    from_google = any(map(TRENDS_HEADER.fullmatch, titles)) or titled(words.GOOGLE_TRENDS)
     if "keyword" in roles or (from_google and not sure):
         return "search"
     if hints.market or hints.measure or hints.unit:
         return "price"
 
-    listed = "indicator" in roles or any(map(words.INDICATOR.search, context))
-    searched = any(map(words.SEARCH.search, context))
+    listed = "indicator" in roles or titled(words.INDICATOR)
+    statistics = all(column.is_measured and not column.merit for column in columns)
+    titled_price = any(map(is_price, figures.context)) and "indicator" not in roles and not statistics
     if priced:
         mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
-        doubted = not sure and (searched or (figures.is_daily() and all(map(is_chinese, priced))))
-        rented = any(words.RENT.search(line) and "房价" not in line for line in context)
-        if not (mixed or doubted or rented):
+        doubted = not sure and (titled(words.SEARCH) or (is_chinese(priced[0]) and figures.is_daily()))
+        if not (mixed or doubted or (titled(words.RENT) and not titled(words.PRICE))):
             return "price"
-    elif searched or any(words.SEARCH.search(column.title) for column in columns):
+    elif titled(words.SEARCH) or any(words.SEARCH.search(column.title) for column in columns):
         return None if any(column.is_measured for column in columns) else "search"
-    elif (
-        any(map(is_price, context))
-        and "indicator" not in roles
-        and not all(c.is_measured and not c.merit for c in columns)
-    ) or (any(column.merit and column.has_price_unit for column in columns) and not listed):
+    elif titled_price or (any(column.has_price_unit for column in columns) and not listed):
         return "price"
-    elif (
-        listed
-        or any(map(words.NOT_PRICE.search, context))
-        or all(column.is_measured and not column.merit for column in columns)
-    ):
+    elif listed or statistics or titled(words.NOT_PRICE):
         return "indicator"
-    elif (
-        not figures.is_daily() and not any(map(words.ECONOMIC.search, context)) and _look_like_prices(columns)
-    ):
+    elif _look_like_prices(columns) and not titled(words.ECONOMIC) and not figures.is_daily():
         return "price"
-    answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5] if listed] or [
-        {"kind": "price"}
-    ]
-    raise QuestionError(
-        f"It does not say what its figures are ({some(filter(None, titles), 3) or 'no header'}).",
-        [*answers, *([] if sure else [{"kind": "search"}]), {"kind": "indicator"}],
-    )
+    answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5] if listed]
+    kinds = ["price"] * (not answers) + ["search"] * (not sure) + ["indicator"]
+    message = f"It does not say what its figures are ({some(filter(None, titles), 3) or 'no header'})."
+    raise QuestionError(message, answers + [{"kind": kind} for kind in kinds])
 
 
 def _look_like_prices(columns: list[Candidate]) -> bool:
     """Changes, or figures of a price's size, for known cities, districts or markets."""
-    plausible = [column for column in columns if column.merit]
-    places = [labelled_place(c.label)[0] or c.heading.place[0] for c in plausible]
-    return (
-        not any(column.is_keyword for column in columns)
-        and not mostly(known_place(place) in (NATION, *PROVINCES) for place in places)
-        and mostly(
-            "market" in c.label.parts or c.size >= LEAST_UNNAMED_PRICE or measure_in(c.title)
-            for c in plausible
-        )
-        and mostly(
-            any(labelled_place(c.label)) or c.heading.is_known or market_in(c.title) for c in plausible
-        )
+    fit = [column for column in columns if column.merit]
+    wide = mostly(
+        known_place(labelled_place(c.label)[0] or c.heading.city) in (NATION, *PROVINCES) for c in fit
     )
+    sized = mostly(
+        "market" in c.label.parts or c.size >= LEAST_UNNAMED_PRICE or measure_in(c.title) for c in fit
+    )
+    placed = mostly(any(labelled_place(c.label)) or c.heading.is_known or market_in(c.title) for c in fit)
+    return sized and placed and not wide and not any(column.is_keyword for column in columns)

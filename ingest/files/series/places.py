@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
+from ingest.files.hints import QuestionError
 from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing.cells import mostly, some
 from ingest.files.parsing.words import WHOLE, plain
-from ingest.files.questions import QuestionError
 from ingest.files.series.headings import is_city
 from ingest.regions import names as regions
 from ingest.regions.districts import city_around, is_district
@@ -106,20 +106,15 @@ def _add_states(labels: list[Label], places: list[Region]) -> list[Region]:
 def _spell(figures: Figures, places: list[Region]) -> list[Region]:
     cities = {name: city_name(name) for name in {city for city, _ in places}}
     # In a list of provinces, or beside 吉林市, 吉林 is the province.
-    if (
-        "吉林" in cities
-        and "吉林省" not in cities
-        and ("吉林市" in cities or mostly(c in PROVINCES for c in cities.values()))
-    ):
+    provincial = "吉林市" in cities or mostly(city in PROVINCES for city in cities.values())
+    if "吉林" in cities and "吉林省" not in cities and provincial:
         cities["吉林"] = "吉林省"
     for name, city in sorted(cities.items()):
         if namesake := regions.SMALLER_NAMESAKES.get(regions.latin_key(name)):
             figures.notes.append(f"{name} is read as {city}, not the smaller {namesake}.")
     foreign = [name for name, city in cities.items() if city and not is_chinese(city)]
     if foreign and any(map(is_chinese, cities.values())):
-        figures.notes.append(
-            f"Kept as written, since no one Chinese city has the name: {some(sorted(foreign))}."
-        )
+        figures.notes.append(f"Kept as written, as no one Chinese city is so named: {some(sorted(foreign))}.")
 
     districts = {name: regions.district_name(name) for name in {district for _, district in places}}
     if any("locality" in label.parts for label in figures.labels):
@@ -128,15 +123,8 @@ def _spell(figures: Figures, places: list[Region]) -> list[Region]:
     for city, district in set(places):
         spellings[cities[city], districts[district]].add(regions.tidy(district))
     # 朝阳 and 朝阳区 are one district; 宣化, 宣化县 and 宣化市 may be three.
-    apart = {
-        key
-        for key, names in spellings.items()
-        if len(names) > 1 and names != {key[1], f"{key[1]}区"} and names != {key[1], f"{key[1]}新区"}
-    }
-    return [
-        (
-            cities[city],
-            regions.tidy(district) if (cities[city], districts[district]) in apart else districts[district],
-        )
-        for city, district in places
-    ]
+    stored: dict[Region, str] = {}
+    for (city, stem), names in spellings.items():
+        same = len(names) == 1 or names in ({stem, f"{stem}区"}, {stem, f"{stem}新区"})
+        stored |= {(city, name): stem if same else name for name in names}
+    return [(cities[city], stored[cities[city], regions.tidy(district)]) for city, district in places]

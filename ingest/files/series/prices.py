@@ -7,13 +7,12 @@ import pandas as pd
 
 from ingest.batch import INDEX
 from ingest.errors import InputError
-from ingest.files.hints import Hints
+from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import first, some
 from ingest.files.parsing.units import Unit
 from ingest.files.parsing.words import market_in, measure_in, plain
-from ingest.files.questions import QuestionError
 from ingest.files.series.candidates import Candidate
 from ingest.files.series.conversion import convert, stated_unit
 from ingest.files.series.headings import could_be_place

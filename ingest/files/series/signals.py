@@ -1,7 +1,6 @@
 """Finds the name and region of each keyword or indicator in a file."""
 
 import re
-from itertools import filterfalse
 
 import pandas as pd
 
@@ -17,7 +16,6 @@ from ingest.regions.names import NATION, PROVINCES, known_place
 KEY = ["kind", "name", "region"]
 TRENDS_HEADER = re.compile(r"(.+?)[:：] ?[(（](.+)[)）]")
 
-_ALL_DEVICES = re.compile(r"all|整体.*|全部.*|pc ?\+.*", re.IGNORECASE)
 _TRENDS_FILE = re.compile(r"time_series_([A-Z]{2}|Worldwide)[-_]")
 _NAMED_IN_TITLE = re.compile(r"(?:指标|关键词|indicator|keyword)\s*[:：]\s*(.+)", re.IGNORECASE)
 
@@ -31,18 +29,15 @@ def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame
     named = [("", label.title) if places_across else _name_and_place(label, kind) for label in figures.labels]
     names = {name for name, _ in named}
     if hints.name and len(names) > 1:
-        raise InputError(
-            f"--name fits one signal, and it has several: {some(sorted(names))}. Pick one with --column."
-        )
+        raise InputError(f"--name fits one signal, not {some(sorted(names))}. Pick one with --column.")
 
     written = [
         place if any(place := labelled_place(label)) else (region or label.parts.get("country", ""), "")
         for label, (_, region) in zip(figures.labels, named, strict=True)
     ]
     general = _general_region(figures.context)
-    regions = [
-        "/".join(filter(None, place)) or general for place in settle_places(figures, written, hints.city)
-    ]
+    places = settle_places(figures, written, hints.city)
+    regions = ["/".join(filter(None, place)) or general for place in places]
     titled = (found[1] for line in figures.context if (found := _NAMED_IN_TITLE.match(line)))
     general_name = next(titled, figures.context[-1])
     names_out = [hints.name or name or general_name for name, _ in named]
@@ -52,17 +47,21 @@ def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame
 def _keep_signals(figures: Figures) -> None:
     if len({label.title for label in figures.labels}) > 1:
         figures.keep([not words.TOTAL.fullmatch(plain(label.title)) for label in figures.labels], "totals")
-    whole = [_ALL_DEVICES.match(plain(label.parts.get("device", ""))) is not None for label in figures.labels]
-    if any(whole):
+    if any(whole := list(map(_for_all_devices, figures.labels))):
         figures.keep(whole, "the shares of single devices")
 
 
+def _for_all_devices(label: Label) -> bool:
+    return bool(re.match(r"all|整体|全部|pc ?\+", plain(label.parts.get("device", ""))))
+
+
 def _name_and_place(label: Label, kind: Kind) -> tuple[str, str]:
-    said = [part for part in label.words if not words.VALUE.fullmatch(plain(part))]
+    whole = label.parts.get("device") if _for_all_devices(label) else None
+    said = [part for part in label.words if part != whole and not words.VALUE.fullmatch(plain(part))]
     places = [part for part in said if known_place(part)] if len(said) > 1 else []
     # A script that saved Baidu's replies leaves ['房价'] for 房价.
     parts = [re.sub(r"^\['(.*)'\]$", r"\1", part) for part in said if part not in places]
-    name = " ".join(filter(None, [label.parts.get("market"), *filterfalse(_ALL_DEVICES.fullmatch, parts)]))
+    name = " ".join(filter(None, [label.parts.get("market"), *parts]))
     if trends := TRENDS_HEADER.fullmatch(name):
         return trends[1], trends[2]
     # Wind and Choice write 北京:CPI:当月同比, and yearbooks 广东省GDP.

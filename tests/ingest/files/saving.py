@@ -1,5 +1,7 @@
 """Small files for the reader's tests, and its results as plain values."""
 
+import shlex
+from dataclasses import replace
 from datetime import date
 
 from openpyxl import Workbook
@@ -32,6 +34,25 @@ def save_book(folder, sheets, merged=()):
 
 def read(path, **hints):
     return read_file(path, Hints(**hints), today=TODAY)
+
+
+def suggestions(error):
+    """The options of each command that a question prints, as arguments for `read`."""
+    found = []
+    for line in str(error).partition("Settle it with:\n")[2].splitlines():
+        hints = {}
+        for option in shlex.join(shlex.split(line)[3:]).removeprefix("--").split(" --"):
+            name, *given = shlex.split(option)
+            if name in ("price", "search", "indicator", "column"):
+                hints.setdefault(name, []).extend(given)
+            else:
+                hints[name.replace("-", "_")] = given[0] if given else True
+        found.append(hints)
+    return found
+
+
+def prices_of(reading):
+    return values(replace(reading, batches=[batch for batch in reading.batches if len(batch.prices)]))
 
 
 def values(reading):

@@ -1,6 +1,8 @@
 import pytest
 
 from ingest.errors import InputError
+from ingest.files.hints import Hints
+from ingest.files.reader import read_file
 from tests.ingest.files.saving import read, save_book, save_text, values
 
 
@@ -20,6 +22,7 @@ def months(folder, dates, **hints):
         "1 Feb 2024|1-Mar-24", "Feb 1, 2024|March 1st, 2024", "02/2024|3/2024", "2/29/2024|3/31/2024",
         "29.02.2024|31.03.2024", "2024-02-01 00:00:00|2024-03-01T00:00:00+08:00",
         "45323|45352", "'2024-02|2024-03",
+        "113年2月|民國113年3月", "113/02/01|113/03/01", "20240201T000000|2024.03.05 成交",
         "2024年1-2月|2024年3月", "２０２４－０２|2024-03 (p)",
     ],
 )  # fmt: skip
@@ -73,6 +76,60 @@ def test_first_days_over_two_years_show_their_order(tmp_path):
 def test_dates_that_are_refused(tmp_path, dates, message):
     with pytest.raises(InputError, match=message):
         months(tmp_path, dates.split())
+
+
+def test_taiwans_years_of_two_digits(tmp_path):
+    assert months(tmp_path, ["99年12月", "100年1月"]) == ["2010-12", "2011-01"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "years,months,price | 2023,12,9001 | 2024,1,9002 | 2024,2,9003",
+        ",,price | 2023,Dec,9001 | 2024,Jan,9002 | ,Feb,9003",
+        "Year,Month,,price | 2023,,12,9001 | 2024,,1,9002 | ,,2,9003",
+    ],
+)
+def test_year_and_month_apart(tmp_path, content):
+    found = values(read(save_text(tmp_path, content), city="武汉"))
+    assert found == {"武汉 2023-12": 9001, "武汉 2024-01": 9002, "武汉 2024-02": 9003}
+
+
+@pytest.mark.parametrize("across", [False, True])
+def test_figures_that_start_long_after_their_dates(tmp_path, across):
+    dates = ["date", *(f"{2004 + n // 12}-{n % 12 + 1:02}" for n in range(241))]
+    figures = ["starts", *[""] * 240, "7"]
+    rows = [dates, figures] if across else zip(dates, figures, strict=True)
+    path = save_text(tmp_path, " | ".join(map(",".join, rows)))
+    assert values(read(path, kind="indicator", name="starts")) == {"全国 starts 2024-01": 7}
+
+
+def test_a_row_for_each_month_with_its_days_across(tmp_path):
+    header = ",".join(f"第{day}天" for day in range(1, 32))
+    days = ",".join(map(str, range(1, 30)))
+    path = save_text(tmp_path, f"关键词,起始时间,结束时间,{header} | 房价,2024-02-01,2024-02-29,{days},,")
+    assert values(read(path)) == {"全国 房价 2024-02": 15}
+
+
+@pytest.mark.parametrize(
+    ("content", "period", "expected"),
+    [
+        ("年份,均价 | 2021,9001 | 2022,9002", 12, ["2021-12", "2022-12"]),
+        (
+            "date,price | 2020-01-01,9001 | 2021-01-01,9002 | 2022-01-01,9003",
+            12,
+            ["2020-12", "2021-12", "2022-12"],
+        ),
+        ("季度,均价 | 2022Q3,9001 | 2022Q4,9002", 3, ["2022-09", "2022-12"]),
+        ("year,quarter,price | 2022,4,9001 | 2023,1,9002", 3, ["2022-12", "2023-03"]),
+    ],
+)
+def test_years_and_quarters_are_dated_by_their_last_month(tmp_path, content, period, expected):
+    path = save_text(tmp_path, content)
+    reading = read_file(path, Hints(city="武汉"), monthly_only=False)
+    assert (reading.months_per_period, list(reading.batches[0].prices["month"])) == (period, expected)
+    with pytest.raises(InputError, match="`fangjia study`, `fangjia backtest` and the Python API"):
+        read(path, city="武汉")
 
 
 def test_subtotals_impossible_dates_and_the_future_are_named(tmp_path):

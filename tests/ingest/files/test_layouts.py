@@ -1,12 +1,15 @@
 """The same figures, laid out in the ways that people lay them out."""
 
+import os
 from datetime import date, datetime
 
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.errors import InputError
+from ingest.files.reader import file_name
 from tests.ingest.files.saving import read, save_book, save_text, values
 
 TWO_CITIES = {"北京 2024-01": 60100, "北京 2024-02": 60200, "上海 2024-01": 50100, "上海 2024-02": 50200}
@@ -32,6 +35,9 @@ DOWN = "2024-01,60100,50100 | 2024-02,60200,50200"
         LONG,
         f"month,北京市,Shanghai | {DOWN} | Total,120300,100300",
         f",北京,上海 | {DOWN}",
+        f"月份,<b>北京</b>,<a href=x>上海</a> | {DOWN}",
+        f"房价 | ,北京,上海 | ,CN110000,CN310000 | {DOWN}",
+        f"月份,北京均價(元/㎡)-某研究所,上海均價(元/㎡)-某研究所 | {DOWN}",
         "月份,北京,,上海, | ,均价,环比,均价,环比 | 2024-01,60100,1%,50100,2% | 2024-02,60200,1%,50200,2%",
         "unique_id,ds,y | " + LONG,
         f"日期,北京均价,上海均价 | {DOWN}",
@@ -150,6 +156,26 @@ def test_a_workbook_with_notes_an_offset_and_merged_cells(tmp_path):
         tmp_path, {"说明": [["导出于", date(2025, 1, 1)]], "数据": rows}, merged=["B1:E1", "B4:B5"]
     )
     assert values(read(path)) == TWO_DISTRICTS
+
+
+def test_an_old_workbook_with_dates_merged_cells_and_a_hidden_sheet(tmp_path):
+    book = xlwt.Workbook()
+    sheet, hidden = book.add_sheet("数据"), book.add_sheet("旧")
+    hidden.visibility = 1
+    for each in (sheet, hidden):
+        each.write_merge(1, 2, 0, 0, "北京")
+        for row, cells in enumerate([["区县"], ["朝阳区", 60100, 60200], ["海淀区", 50100, 50200]]):
+            for column, cell in enumerate(cells, 1):
+                each.write(row, column, cell)
+        for month in (1, 2):
+            each.write(0, month + 1, date(2024, month, 15), xlwt.easyxf(num_format_str="YYYY-MM"))
+    book.save(tmp_path / "old.xls")
+    assert values(read(tmp_path / "old.xls")) == TWO_DISTRICTS
+
+
+def test_a_file_named_in_gbk(tmp_path):
+    path = save_text(tmp_path, "月份,均价 | 2024-01,9000", name=os.fsdecode("武汉房价.csv".encode("gbk")))
+    assert (file_name(path), values(read(path))) == ("武汉房价.csv", {"武汉 2024-01": 9000})
 
 
 def test_a_sheet_for_each_city(tmp_path):

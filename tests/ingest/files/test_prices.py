@@ -158,6 +158,17 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(tmp_path, content, m
         ("city,month,price | 北京,2024-01,9000", {"column": "cost"}, "one of: price"),
         ("city,month,新房均价 | 北京,2024-01,9000", {"market": "resale"}, "own markets"),
         ("city,month,成交量 | 北京,2024-01,9000", {"kind": "price"}, "no house prices"),
+        ("month,北京 | 2024-01,13600 | 2024-02,13650 | 2024-03,1.36", {}, "1.36 in row 4.*likely in 万元"),
+        ("month,北京 | 2024-01,13600 | 2024-02,13650 | 2024-03,13.6", {}, "likely in 千元"),
+        ("房价 | month,北京,天津,上海 | 2024-01,61000,21000,5.1", {}, "上海 is 5.1.*likely in 万元"),
+        ("单位：万元/㎡ | month,北京 | 2024-01,61000", {}, "cannot be in yuan/m²"),
+        (
+            "month,均价,均价 | 2024-01,9000,9100",
+            {"city": "北京", "duplicates": "mean"},
+            "a header of its own",
+        ),
+        ("month,均价 | 2024-01,9000", {"city": "NAME"}, "in place of NAME"),
+        ("month,均价 | 2024-01,9000", {"kind": "prices"}, "kind takes one of price, search"),
         ("city,month,price | 北京,2024-01,0", {}, "no usable figures"),
     ],
 )
@@ -180,6 +191,16 @@ def test_our_own_prices_view(tmp_path):
         "cih": [["2024-01", 45000, "yuan/m²"], ["2024-02", 45100, "yuan/m²"]],
     }
     assert reading.batches[1].prices["provisional"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("source", [None, "mine"])
+def test_simulated_figures_stay_simulated(tmp_path, source):
+    prices = "source,city,month,value,unit,provisional | simulated,北京,2024-01,45000,yuan/m²,0"
+    signals = "source,kind,name,region,month,value,provisional | simulated,search,房价,北京,2024-01,5,0"
+    for view in (prices, signals):
+        assert [batch.source for batch in read(save_text(tmp_path, view), source=source).batches] == [
+            "simulated"
+        ]
 
 
 def test_samples_and_days_of_publication_are_kept(tmp_path):

@@ -38,6 +38,74 @@ def test_files_as_people_saved_them(pattern, hints, count, key, value):
     assert (len(found), found[key]) == (count, value)
 
 
+@pytest.mark.parametrize(
+    ("number", "hints", "count", "key", "value"),
+    [
+        ("01", {}, 24, "天津 resale mom 2023-06", 99.8),
+        ("02", {"city": "US"}, 6, "US 2023-01", 200),
+        (
+            "03a",
+            {"city": "武汉", "kind": "search", "column": ["房价", "公积金"]},
+            12,
+            "武汉 房价 2023-01",
+            1200,
+        ),
+        ("03b", {"city": "武汉"}, 30, "武汉 2023-01", 15000),
+        ("04", {"city": "武汉"}, 6, "武汉 resale mom 2023-01", 100.2),
+        ("05", {}, 12, "Camden 2023-01", 801000),
+        ("06", {"city": "武汉"}, 6, "武汉 2024-03", 10500),
+        ("07", {"city": "杭州"}, 12, "杭州 甲苑(南区) 2023-01", 32000),
+        ("08", {"city": "北京", "column": "单价(元/平)", "duplicates": "mean"}, 8, "北京 2023-04", 54400),
+        ("08b", {"city": "杭州", "deals": True}, 8, "杭州 西湖 2023-01", 39135.8),
+        ("08c", {"price": "8"}, 6, "北京 海淀 2023-01", 51000),
+        ("10", {"kind": "price"}, 32, "北京 new mom 2023-01", 100.1),
+        ("11", {"kind": "indicator"}, 6, "全国 Housing 2023-10", 1.5),
+        ("12", {}, 30, "Detached 2024-03", 914000),
+        ("12b", {"city": "香港"}, 27, "香港 2023-03", 163000),
+        ("13", {"kind": "indicator", "name": "index"}, 24, "全国 index 2021-12", 147),
+        ("14", {"city": "台北", "column": "平均數"}, 12, "台北 2023-01", 300_000),
+        ("15", {"kind": "indicator"}, 6, "全国 總指數 2023-01", 104.2),
+        ("16", {}, 1, "全国 房价 2023-01", 1000),
+        ("17", {"kind": "search"}, 3, "全国 房价 2023-02", 200),
+        ("18", {}, 12, "全国 CPI:当月同比 2023-01", 1.7),
+        ("19", {}, 6, "全国 CPI_当期同比 2023-06", 0.5),
+        ("20", {"city": "广州"}, 12, "广州 sector 1 new 2023-01", 29000),
+        ("21", {"city": "广州"}, 24, "广州 买房 移动端 2023-01", 1500),
+    ],
+)
+def test_hard_shapes(number, hints, count, key, value):
+    found = values(read(f"failing/{number}-*", **hints))
+    assert (len(found), found[key]) == (count, value)
+
+
+@pytest.mark.parametrize(
+    ("number", "hints", "message"),
+    [
+        ("02", {}, "which city"),
+        ("03b", {}, "which city"),
+        ("04", {}, "which city"),
+        ("08", {"city": "北京"}, "single deals"),
+        ("08c", {"kind": "price", "duplicates": "mean"}, "no headers"),
+        ("09a", {}, "annual.*fangjia study"),
+        ("09b", {}, "quarterly.*take them.$"),
+        ("14", {"kind": "price"}, "which city"),
+    ],
+)
+def test_hard_shapes_that_are_refused(number, hints, message):
+    with pytest.raises(InputError, match=message):
+        read(f"failing/{number}-*", **hints)
+
+
+def test_a_sheet_of_an_index_beside_real_keywords(tmp_path):
+    searches = pd.read_csv(DATA / "signals/search_guangzhou.csv")
+    sheet = searches.pivot(index="date", columns="keyword", values="value").assign(指数=150, CPI=101)
+    sheet.to_csv(tmp_path / "sheet.csv")
+    price, search, indicator = read_file(tmp_path / "sheet.csv", Hints(price="指数", city="广州")).batches
+    assert set(price.prices["value"]) == {150}
+    assert set(search.signals["name"]) == set(searches["keyword"])
+    assert set(indicator.signals["name"]) == {"CPI"}
+
+
 def test_annual_prices_are_refused():
     with pytest.raises(InputError, match="annual"):
         read("as-saved/房价.csv")

@@ -36,6 +36,27 @@ def test_the_kind_is_inferred(tmp_path, content, kind, lag, expected):
     assert (set(reading.batches[0].signals["kind"]), reading.batches[0].lag_days) == ({kind}, lag)
 
 
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("省份,月份,CPI | 广东省,2024-01,101", "data.csv"),
+        ("月份,广东省CPI | 2024-01,101", "data.csv"),
+        ("月份,广东:CPI | 2024-01,101", "data.csv"),
+        ("地区：广东省 | 月份,CPI | 2024-01,101", "data.csv"),
+        ("月份,CPI | 2024-01,101", "广东省月度数据.csv"),
+    ],
+)
+def test_a_provinces_indicator_has_it_as_its_region(tmp_path, content, name):
+    assert values(read(save_text(tmp_path, content, name))) == {"广东 CPI 2024-01": 101}
+
+
+def test_the_whole_of_all_devices_is_the_one_signal(tmp_path):
+    rows = " | ".join(f"['整体橱柜'],{row}" for row in ("all,2024-01,3", "pc,2024-01,1", "wise,2024-01,2"))
+    assert values(read(save_text(tmp_path, f"keyword,type,date,index | {rows}"))) == {
+        "全国 整体橱柜 2024-01": 3
+    }
+
+
 def test_a_keyword_is_not_taken_for_a_price(tmp_path):
     path = save_text(tmp_path, "area,time,房价,买房 | 北京,2024-01,2000,1000")
     with pytest.raises(InputError, match="--kind"):

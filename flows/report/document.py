@@ -22,7 +22,7 @@ def labels(language: str, *files: Path) -> dict[str, str]:
     """The report's words in one language, and those of any other files of `key = { en = …, zh = … }`."""
     return {
         key: label[language]
-        for file in (ASSETS / "labels.toml", *files)
+        for file in (*sorted(ASSETS.glob("labels/*.toml")), *files)
         for key, label in tomllib.loads(file.read_text("utf-8")).items()
     }
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from flows.report.document import labels, templates
-from flows.report.series import describe_series
+from flows.report.series import describe_group, describe_series
 from flows.settings import Settings, home
 from flows.steps.output import whole_file
 from ingest.errors import InputError
 from storage.database import reading
-from storage.report import newest_run, stored_series
+from storage.report import newest_run, stored_groups, stored_series
 
 
 def write_report(engine: Engine, settings: Settings, output: Path | None = None) -> Path:
@@ -24,16 +24,16 @@ def write_report(engine: Engine, settings: Settings, output: Path | None = None)
             )
         day = run.started_at[:10]
         output = output or home() / "reports" / f"{day}-run-{run.id}.html"
-        page = (
-            templates()
-            .get_template("report.html")
-            .stream(
-                run=run,
-                day=day,
-                language=settings.language,
-                labels=labels(settings.language),
-                series=(describe_series(*stored) for stored in stored_series(connection)),
-            )
+        report = templates().get_template("report.html")
+        page = report.stream(
+            run=run,
+            day=day,
+            language=settings.language,
+            labels=labels(settings.language),
+            groups=[describe_group(*stored) for stored in stored_groups(connection)],
+            series=(
+                describe_series(*stored, run.id, settings.language) for stored in stored_series(connection)
+            ),
         )
         with whole_file(output, engine) as draft:
             page.dump(str(draft), encoding="utf-8")

@@ -1,110 +1,163 @@
-"""One series as the page's scripts take it.
+"""One series or group as the page's scripts take it.
 
-Months are counted from January 1970. Small tables are lists of rows, whose columns series.js names.
+Months are numbers, as in a panel. Small tables are lists of rows, whose columns series.js names.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Row
 
-from ingest.regions.names import pinyin
+from flows.report.sentences import translated
+from ingest.regions.names import is_chinese, pinyin, spellings
 from models.panel import month_number
-from storage.report import Rows
+from storage.report import PAST_MONTHS, Rows
 
-MOST_PAST_FORECASTS = 12
 MOST_SIGNALS = 12
 MOST_WARNINGS = 12
 BANDS = ("forecast", "lo80", "hi80", "lo95", "hi95")
+COUNTS = ("expected", "lo80", "hi80")
+
+Described = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class History:
-    """Finished months; for an index, those of one unbroken chain."""
+    """Finished months; for an index, those of the unbroken chain that begins in the month `chain`."""
 
     values: dict[str, float]
-    chained: bool
+    chain: str | None
 
     def scale(self, fit: Row[Any]) -> float:
         """What brings a stored forecast to today's levels, which a backfill may have rescaled."""
-        return float(self.values[fit.origin] / fit.origin_value) if self.chained else 1.0
+        return float(self.values[fit.origin] / fit.origin_value) if self.chain else 1.0
 
 
-def describe_series(series: Row[Any], parts: dict[str, Rows]) -> dict[str, Any]:
-    fits = parts["fits"]
-    current = next((fit for fit in fits if fit.run_id == series.run_id), None)
-    history = _history(parts["prices"], current)
+def describe_series(series: Row[Any], parts: dict[str, Rows], run_id: int, language: str) -> Described:
+    history = _history(parts["prices"], series.origin)
     tested = [signal for signal in parts["signals"] if signal.kept or signal.change_correlation is not None]
     kept = sum(signal.kept for signal in tested)
+    name = series.district or series.city
     described = {
-        **series._asdict(),
-        **_prices(history),
-        **{name: _table(parts[name]) for name in ("unfitted", "scores", "record", "evidence")},
-        "latin": [pinyin(name) for name in (series.city, series.district) if name],
-        "signals": _table(tested[: max(kept, MOST_SIGNALS)]),
+        **{key: getattr(series, key) for key in ("source", "city", "district", "market", "unit")},
+        **_monthly(history.values),
+        **{part: _table(parts[part]) for part in ("scores", "record", "evidence")},
+        "latin": pinyin(name).capitalize() if is_chinese(name) else "",
+        "spellings": spellings(series.city, series.district),
+        "baseMonth": month_number(history.chain) - 1 if history.chain else None,
+        "unfitted": _with_sentences(parts["unfitted"], language),
+        "signals": _with_sentences(tested[: max(kept, MOST_SIGNALS)], language),
         "signalCount": len(parts["signals"]),
-        "warnings": _table(parts["warnings"][:MOST_WARNINGS]),
+        "warnings": _with_sentences(parts["warnings"][:MOST_WARNINGS], language),
         "warningCount": len(parts["warnings"]),
     }
-    if current is None or current.origin not in history.values:
-        return described | {"reason": fits[-1].reason if fits else ""}
-    return described | _forecasts(current, history, parts) | _past(current, history, parts)
+    if series.origin not in history.values:
+        return described | {"caveats": [], "reason": translated(series.reason or "", language)}
+    scale = history.scale(series)
+    _, *bands, p_fall = zip(*parts["fan"], strict=True)
+    return described | {
+        **_outlook(series, parts, scale),
+        **{name: _scaled(values, scale) for name, values in zip(BANDS, bands, strict=True)},
+        "pFall": _rounded(p_fall),
+        "refitted": series.run_id == run_id,
+        "newerPrices": series.origin > (series.previous_origin or ""),
+        "models": [(first.model, _scaled(path, scale)) for first, path in _paths(parts["models"])],
+        "past": _past(series, history, parts["past"]),
+    }
 
 
-def _history(prices: Rows, current: Row[Any] | None) -> History:
+def describe_group(group: Row[Any], parts: dict[str, Rows]) -> Described:
+    """A group has no price, so it is shown as 100 at the forecast's origin."""
+    scale = 100 / group.origin_value
+    _, *columns = map(list, zip(*parts["fan"], strict=True))
+    changes, p_fall, rising, higher = columns[:5], columns[5], columns[6:9], columns[9:]
+    published = _monthly({row.month: row.rising for row in parts["history"]})["prices"]
+    return {
+        **{key: getattr(group, key) for key in ("source", "market")},
+        **_monthly({row.month: row.level * scale for row in parts["history"]}),
+        **{part: _table(parts[part]) for part in ("scores", "record")},
+        **_outlook(group, parts, scale),
+        **{name: [round(100 + pct, 4) for pct in path] for name, path in zip(BANDS, changes, strict=True)},
+        "group": group.group_name,
+        "members": group.series,
+        "baseMonth": month_number(group.origin),
+        "pFall": _rounded(p_fall),
+        "rising": dict(zip(COUNTS, map(_rounded, rising), strict=True), published=published),
+        "higher": dict(zip(COUNTS, map(_rounded, higher), strict=True)),
+    }
+
+
+def _history(prices: Rows, origin: str | None) -> History:
     chains = {month: chain for _, month, _, chain in prices}
-    newest = chains.get(max(chains, default=""))
-    shown = chains.get(current.origin, newest) if current else newest
-    return History({month: value for _, month, value, chain in prices if chain == shown}, shown is not None)
+    shown = chains.get(origin, chains.get(max(chains, default="")))
+    return History({month: value for _, month, value, chain in prices if chain == shown}, shown)
 
 
-def _prices(history: History) -> dict[str, Any]:
-    values = dict(zip(map(month_number, history.values), _scaled(history.values.values(), 1), strict=True))
+def _monthly(by_month: Mapping[str, float | None]) -> Described:
+    values = {month_number(month): value and _significant(value) for month, value in by_month.items()}
     months = range(min(values, default=0), max(values, default=-1) + 1)
     return {"start": months.start, "prices": list(map(values.get, months))}
 
 
-def _forecasts(current: Row[Any], history: History, parts: dict[str, Rows]) -> dict[str, Any]:
-    scale = history.scale(current)
-    _, *bands, p_fall = zip(*parts["fan"], strict=True)
+def _outlook(fit: Row[Any], parts: dict[str, Rows], scale: float) -> Described:
+    """What the forecasts of series and of groups have in common."""
     return {
-        "origin": month_number(current.origin),
-        "base": current.origin_value * scale,
-        "stale": bool(current.stale),
-        **{name: _scaled(values, scale) for name, values in zip(BANDS, bands, strict=True)},
-        "pFall": _rounded(p_fall),
-        "models": [(model, _scaled(path, scale)) for model, path in _paths(parts["models"]).items()],
+        "origin": month_number(fit.origin),
+        "base": fit.origin_value * scale,
+        "stale": bool(fit.stale),
+        "caveats": fit.caveat.split(", ") if fit.caveat else [],
+        "cycle": next(map(_cycle, parts["cycle"]), None),
+        "revision": next((_revision(row, scale) for row in parts["revision"]), None),
     }
 
 
-def _past(current: Row[Any], history: History, parts: dict[str, Rows]) -> dict[str, Any]:
-    """The run before the current one, and the first forecast from each origin, which is the one scored."""
-    paths = _paths(parts["earlier"])
-    earlier = [fit for fit in parts["fits"] if fit.run_id in paths and fit.origin in history.values]
-
-    def drawn(fit: Row[Any]) -> dict[str, Any]:
-        forecast = _scaled(paths[fit.run_id], history.scale(fit))
-        return {"origin": month_number(fit.origin), "forecast": forecast}
-
-    firsts = {fit.origin: fit for fit in reversed(earlier)}
-    origins = sorted(origin for origin in firsts if origin < current.origin)
+def _cycle(row: Row[Any]) -> Described:
     return {
-        "previous": drawn(earlier[-1]) if earlier else None,
-        "past": [drawn(firsts[origin]) for origin in origins[-MOST_PAST_FORECASTS:]],
+        "peak": month_number(row.peak_month),
+        "fromPeak": round(row.from_peak_pct, 4),
+        "monthsFalling": row.months_falling,
+        "backTo": month_number(row.back_to_month) if row.back_to_month else None,
+        "pLowPast": row.p_low_past,
     }
 
 
-def _paths(rows: Rows) -> dict[Any, list[float]]:
-    paths = defaultdict(list)
-    for _, key, forecast in rows:
-        paths[key].append(forecast)
-    return paths
+def _revision(row: Row[Any], scale: float) -> Described:
+    before, now = _scaled([row.forecast_before, row.forecast_now], scale)
+    change, surprise, outlook = _rounded([row.change_pct, row.surprise_pct, row.outlook_pct])
+    return {
+        "month": month_number(row.month),
+        "before": before,
+        "now": now,
+        "change": change,
+        "surprise": surprise,
+        "outlook": outlook,
+        "fromBacktest": bool(row.from_backtest),
+    }
+
+
+def _past(series: Row[Any], history: History, rows: Rows) -> list[Described]:
+    """The newest forecasts of the track record."""
+    return [
+        {"origin": month_number(fit.origin), "forecast": _scaled(path, history.scale(fit))}
+        for fit, path in _paths(rows)
+        if fit.origin < series.origin and fit.origin in history.values
+    ][-PAST_MONTHS:]
+
+
+def _paths(rows: Rows) -> list[tuple[Row[Any], list[float]]]:
+    """The first row and the forecasts of each model or origin, which follows the series' id."""
+    grouped = (list(group) for _, group in groupby(rows, key=lambda row: row[1]))
+    return [(path[0], [row[-1] for row in path]) for path in grouped]
+
+
+def _significant(price: float) -> float:
+    return float(f"{price:.7g}")
 
 
 def _scaled(prices: Iterable[float], scale: float) -> list[float]:
-    return [float(f"{price * scale:.7g}") for price in prices]
+    return [_significant(price * scale) for price in prices]
 
 
 def _rounded(values: Iterable[object]) -> list[object]:
@@ -113,3 +166,8 @@ def _rounded(values: Iterable[object]) -> list[object]:
 
 def _table(rows: Rows) -> list[list[object]]:
     return [_rounded(row[1:]) for row in rows]
+
+
+def _with_sentences(rows: Rows, language: str) -> list[list[object]]:
+    """A table whose last column is a stored sentence."""
+    return [[*_rounded(row[1:-1]), translated(row[-1], language)] for row in rows]

@@ -1,21 +1,11 @@
 // The heat map of regions by month: a year published and a year forecast.
 
-function monthlyChange(series, month) {
-  const level = (at) =>
-    at > series.origin ? forecastAt(series, at) : at === series.origin ? series.base : priceAt(series, at);
-  return growth(level(month - 1), level(month));
-}
+const monthlyChange = (series, month) => changeBetween(series, month - 1, month);
 
 function showHeat(listed) {
-  find("#heat").hidden = !listed.length;
-  if (!listed.length) return;
-  const usualOrigin = Math.ceil(
-    quantile(
-      listed.map((series) => series.origin),
-      0.75,
-    ),
-  );
-  const months = monthsFrom(usualOrigin - 11, 24);
+  if (!listed.length) return fill("heat");
+  const origins = listed.map((series) => series.origin);
+  const months = monthsFrom(Math.ceil(quantile(origins, 0.75)) - YEAR + 1, YEAR + DEFAULT_HORIZON);
   const sizes = listed.flatMap((series) => months.map((month) => Math.abs(monthlyChange(series, month))));
   const deepest = Math.max(quantile(sizes, 0.98) || 0, 0.5);
 
@@ -27,9 +17,10 @@ function showHeat(listed) {
     return shade(element(`td${style}`, fixed(value, 1), { title }), value / deepest);
   }
 
-  const year = (month) => (month === months[0] || month % 12 === 0) && element("b", String(yearOf(month)));
+  const year = (month) =>
+    (month === months[0] || monthOfYear(month) === 0) && element("b", String(yearOf(month)));
   const columns = months.map((month) => ({
-    title: [year(month), MONTH_NAMES[month % 12]],
+    title: [year(month), MONTH_NAMES[monthOfYear(month)]],
     cell: (series) => cell(series, month),
   }));
   const key = [-1, -0.5, 0, 0.5, 1].map((step) =>

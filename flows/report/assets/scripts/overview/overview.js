@@ -1,130 +1,117 @@
 // The overview shows one source at a time, since an index and listing prices do not compare.
 
-const filters = find("#filters").elements;
-const ofSource = (source) => SERIES.filter((series) => series.source === source);
-// The official index leads; the others follow by size.
+const FILTERS = ["search", "horizon", "direction", "market", "level"];
+const ENGLISH_SUFFIX = /\s+(city|shi|district|qu|county)\b/gi;
+const controls = find("#filters").elements;
+
+// A source with current forecasts comes first: the official index, then the others by size.
 const standing = (source) =>
-  ofSource(source).filter(isCurrent).length * (source === "nbs" ? SERIES.length : 1);
-const SOURCES = [...new Set(SERIES.map((series) => series.source))].sort(
-  (one, other) => standing(other) - standing(one),
+  ofSource(source).filter((series) => hasForecast(series) && !series.stale).length *
+  (source === "nbs" ? SERIES.length : 1);
+const SOURCES = distinct(SERIES.map((series) => series.source)).sort(
+  (one, other) => standing(other) - standing(one) || ofSource(other).length - ofSource(one).length,
 );
-const chosen = { source: SOURCES[0], order: { by: "change", sign: -1 } };
+const LONGEST = Math.max(largest(SERIES.filter(hasForecast).map((series) => series.forecast.length)), 1);
+const HORIZONS = horizonsUpTo(LONGEST, [1, 3, 12, 24]);
+const DEFAULT_HORIZON = Math.min(LONGEST, YEAR);
 
-const searchKey = (text) => text.toLowerCase().replace(/[\s'’·/-]|(?<=..)[市区县]/g, "");
+let outlookShown = null;
 
-function matching(source) {
-  const [search, level, market] = [
-    searchKey(filters.search.value),
-    filters.level.value,
-    filters.market.value,
-  ];
-  const sign = Number(filters.direction.value);
+// Sets the form from the address, and reads it back, so that a choice which the form lacks is dropped.
+function chosenFilters(chosen) {
+  for (const name of FILTERS) {
+    if (controls[name].value !== chosen[name]) controls[name].value = chosen[name] ?? "";
+    if (controls[name].selectedIndex < 0) controls[name].value = name === "horizon" ? DEFAULT_HORIZON : "";
+  }
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, controls[name].value]));
+  return { ...filters, horizon: Number(filters.horizon) };
+}
+
+function matching(source, { search, horizon, direction: expected, market, level }) {
+  const [key, sign] = [searchKey(search.replace(ENGLISH_SUFFIX, "")), expected === "rise" ? 1 : -1];
   return ofSource(source).filter(
     (series) =>
-      (!search ||
-        [regionName(series), series.latin.join("")].some((name) => searchKey(name).includes(search))) &&
+      (!key || searchKeys(series).some((name) => name.includes(key))) &&
       (!market || series.market === market) &&
       (!level || Boolean(series.district) === (level === "district")) &&
-      (!sign || (isCurrent(series) && direction(changeAt(series, Number(filters.horizon.value))) === sign)),
+      (!expected || (hasForecast(series) && direction(changeAt(series, horizon)) === sign)),
   );
 }
 
-function headline(current, horizon) {
-  const changes = current.map((series) => changeAt(series, horizon));
-  const [up, down] = [countMoving(changes, 1), countMoving(changes, -1)];
-  const figures = { up: whole(up), down: whole(down), total: whole(current.length), span: span(horizon) };
-  if (up + down === 0) return say("headlineFlat", figures);
-  if (3 * Math.max(up, down) < 2 * current.length) return say("headlineMixed", figures);
-  return say(up > down ? "headlineRise" : "headlineFall", figures);
+// Paper has no form, so the filters are named there.
+function filtersInWords(source) {
+  const shown = (control) => control.selectedOptions?.[0].text ?? control.value;
+  const set = FILTERS.filter((name) => controls[name].value);
+  const named = set.map((name) => say("named", { name: say(name), value: shown(controls[name]) }));
+  return joined(translate("source", source), ...named);
 }
 
-function showLead(horizon) {
-  const current = ofSource(chosen.source).filter(isCurrent);
-  if (!current.length) return find("#lead").replaceChildren(element("h1", say("headlineNone")));
-  const medians = HORIZONS.map((at) => {
-    const changes = current.map((series) => changeAt(series, at));
-    const counts = { up: whole(countMoving(changes, 1)), down: whole(countMoving(changes, -1)) };
-    return figure(
-      say("medianChange", { span: span(at) }),
-      change(quantile(changes, 0.5)),
-      say("upAndDown", counts),
-    );
-  });
-  const { ratio } = pooled(
-    current.flatMap((series) => scoresOf(series)),
-    horizon,
-  );
-  const skill = figure(
-    say("againstNaive"),
-    fixed(ratio, 2),
-    say("againstNaiveNote", { span: span(horizon) }),
-  );
-  const month = monthName(
-    quantile(
-      current.map((series) => series.origin),
-      1,
-    ),
-  );
-  find("#lead").replaceChildren(
-    element("h1", headline(current, horizon)),
-    element("p.standfirst", say("standfirst", { source: translate("source", chosen.source), month })),
-    element("dl.figures", [...medians, skill]),
-  );
+function showSources(shown, filters) {
+  const sourceTab = (source, at) => {
+    const name = [translate("source", source), element("small", whole(matching(source, filters).length))];
+    return tab(`source-${at}`, name, source === shown, { source });
+  };
+  find("#sources").replaceChildren(...SOURCES.map(sourceTab));
+  find("#sources").hidden = SOURCES.length < 2;
 }
 
-function showSources() {
-  const tabs = SOURCES.map((source) =>
-    tab(
-      [translate("source", source), element("small", whole(matching(source).length))],
-      source === chosen.source,
-      () => {
-        chosen.source = source;
-        showOverview();
-      },
-    ),
+// Where a search finds nothing here, it may in another source.
+function foundElsewhere(filters) {
+  const sources = SOURCES.filter((source) => matching(source, filters).length);
+  const to = (source) =>
+    element("a", translate("source", source), { href: addressOf({ ...address(), source }) });
+  return sources.length > 0 && element("p.links", [say("foundIn"), sources.map(to)]);
+}
+
+function whyUnranked(series) {
+  if (!hasForecast(series)) return series.reason || say("notRunYet");
+  return series.caveats.map((caveat) => caveatText(series, caveat)).join(" ");
+}
+
+function showUnranked(listed) {
+  const columns = [REGION_COLUMN, { title: say("reason"), style: ".text.prose", cell: whyUnranked }];
+  fill("unranked", listed.length > 0 && table(columns, listed));
+}
+
+function showContents() {
+  const sections = [...document.querySelectorAll("#overview section:not([hidden])")];
+  const jump = (section) => {
+    const heading = section.querySelector("h2");
+    const onclick = () => [section.scrollIntoView(), heading.focus({ preventScroll: true })];
+    return element("button", say(`${section.id}Short`), { type: "button", onclick });
+  };
+  find("#contents").replaceChildren(...sections.map(jump));
+}
+
+function showOverview(chosen) {
+  const source = SOURCES.includes(chosen.source) ? chosen.source : SOURCES[0];
+  const filters = chosenFilters(chosen);
+  const [found, ranks] = [matching(source, filters), new Set(comparable(ofSource(source)))];
+  const order = chosenOrder(chosen);
+  const listed = ranked(
+    found.filter((series) => ranks.has(series)),
+    order,
+    filters.horizon,
   );
-  find("#sources").replaceChildren(...tabs);
-  find("#sources").hidden = tabs.length < 2;
-}
 
-function showUnforecast(listed) {
-  find("#unforecast").hidden = !listed.length;
-  const reason = (series) =>
-    series.stale ? say("endsIn", { month: monthName(series.origin) }) : series.reason || say("notRunYet");
-  fill(
-    "unforecast",
-    table([REGION_COLUMN, { title: say("reason"), style: ".text.prose", cell: reason }], listed),
-  );
-}
-
-function sortBy(by, horizon) {
-  const again = by === chosen.order.by && horizon === Number(filters.horizon.value);
-  chosen.order = { by, sign: again ? -chosen.order.sign : -1 };
-  filters.horizon.value = horizon;
-  showOverview();
-  find("#ranking [aria-sort] button")?.focus();
-}
-
-function showOverview() {
-  const horizon = Number(filters.horizon.value);
-  const found = matching(chosen.source);
-  const listed = ranked(found.filter(isCurrent), chosen.order, horizon);
-  find("#simulated").hidden = !isSimulated(chosen);
-  find("#changes").hidden = find("#accuracy").hidden = !listed.length;
-  showSources();
-  showLead(horizon);
-  showRanking(listed, chosen.order, horizon, sortBy);
+  showSources(source, filters);
+  if (source !== outlookShown) showOutlook((outlookShown = source));
+  find("#filtersInWords").textContent = filtersInWords(source);
+  if (listed.length) showRanking(listed, order, filters.horizon);
+  else fill("ranking", note(say("noMatch")), !found.length && foundElsewhere(filters));
   showHeat(listed);
-  showChanges(listed);
-  showAccuracy(listed);
-  showUnforecast(found.filter((series) => !isCurrent(series)));
+  fill("accuracy", listed.length > 0 && accuracyOf(listed));
+  showUnranked(found.filter((series) => !ranks.has(series)));
+  showContents();
+  return { title: translate("source", source), simulated: isSimulated({ source }) };
 }
 
 function setUpFilters() {
-  filters.horizon.append(...HORIZONS.map((horizon) => new Option(span(horizon), horizon)));
-  filters.horizon.value = HORIZONS.at(-1);
-  filters.level.parentElement.hidden = !SERIES.some((series) => series.district);
-  filters.market.parentElement.hidden = !SERIES.some((series) => series.market);
-  find("#filters").oninput = showOverview;
+  controls.horizon.append(...HORIZONS.map((horizon) => new Option(span(horizon), horizon)));
+  controls.level.parentElement.hidden = !SERIES.some((series) => series.district);
+  controls.market.parentElement.hidden = !SERIES.some((series) => series.market);
+  // A new direction brings its own order.
+  find("#filters").oninput = ({ target: { name, value } }) =>
+    choose({ source: outlookShown, [name]: value, ...(name === "direction" && { sort: "", order: "" }) });
   find("#filters").onsubmit = (event) => event.preventDefault();
 }

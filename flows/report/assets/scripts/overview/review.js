@@ -1,70 +1,81 @@
-// Looking back: what changed since the last run, and how earlier forecasts fared.
+// Looking back: how far prices are from their peak, and how the forecasts have moved since last month.
 
-const MOST_REVISIONS = 10;
+const MOST_LISTED = 10;
 
-// Two forecasts are compared for the last month that both cover.
-function revisionOf(series) {
-  const { previous } = series;
-  const month = Math.min(previous.origin, series.origin) + series.forecast.length;
-  const [before, now] = [forecastAt(previous, month), forecastAt(series, month)];
-  return { series, month, before, now, size: growth(before, now) };
+const firstBy = (size, listed) =>
+  [...listed].sort((one, other) => size(other) - size(one)).slice(0, MOST_LISTED);
+
+// The groups, then the series that stand out.
+function groupsAndSeries(columns, groups, title, series) {
+  const groupColumns = [{ ...REGION_COLUMN, title: say("group") }, ...columns];
+  return [
+    groups.length > 0 && table(groupColumns, groups, ".aligned"),
+    series.length > 0 && [element("h3", say(title)), table([REGION_COLUMN, ...columns], series, ".aligned")],
+  ];
 }
 
-function showChanges(listed) {
-  const compared = listed.filter((series) => series.previous);
-  if (!compared.length) return fill("changes", note(say("noEarlierRun")));
-  const revisions = compared.map(revisionOf).filter(({ size }) => Number.isFinite(size));
-  const sizes = revisions.map(({ size }) => size);
-  const summary = say("changeSummary", {
-    moved: whole(compared.filter((series) => series.origin > series.previous.origin).length),
-    up: whole(countMoving(sizes, 1)),
-    down: whole(countMoving(sizes, -1)),
-    same: whole(countMoving(sizes, 0)),
-    fresh: whole(listed.length - compared.length),
+function showCycle(listed, groups) {
+  const hasCycle = (series) => series.cycle;
+  const below = listed.filter((series) => series.cycle && direction(series.cycle.fromPeak));
+  const columns = [
+    { title: say("peak"), cell: ({ cycle }) => monthName(cycle.peak) },
+    { title: say("fromPeak"), style: ".chosen", cell: ({ cycle }) => change(cycle.fromPeak, 1) },
+    { title: say("monthsFalling"), style: ".wide", cell: ({ cycle }) => whole(cycle.monthsFalling) },
+    { title: say("backTo"), style: ".wide", cell: ({ cycle }) => monthName(cycle.backTo) },
+    {
+      title: say("lowPast"),
+      cell: ({ cycle }) => (direction(cycle.fromPeak) ? chance(cycle.pLowPast) : MISSING),
+    },
+  ];
+  const summary = say("belowPeak", {
+    below: whole(below.length),
+    total: whole(listed.filter(hasCycle).length),
   });
-  const largest = revisions
-    .filter(({ size }) => direction(size))
-    .sort((one, other) => Math.abs(other.size) - Math.abs(one.size))
-    .slice(0, MOST_REVISIONS);
-  const columns = [
-    { ...REGION_COLUMN, cell: ({ series }) => REGION_COLUMN.cell(series) },
-    { title: say("forMonth"), cell: ({ month }) => monthName(month) },
-    { title: say("before"), cell: ({ series, before }) => price(series, before) },
-    { title: say("now"), cell: ({ series, now }) => price(series, now) },
-    { title: say("revision"), cell: ({ size }) => change(size) },
-  ];
-  fill("changes", note(summary), largest.length > 0 && table(columns, largest));
+  const deepest = firstBy((series) => -series.cycle.fromPeak, below);
+  if (!listed.some(hasCycle)) return fill("cycle");
+  fill("cycle", note(summary), ...groupsAndSeries(columns, groups.filter(hasCycle), "deepestFalls", deepest));
 }
 
-function errorTable(scores, whenEmpty) {
-  const rows = SCORED_HORIZONS.map((horizon) => pooled(scores, horizon)).filter((row) => row.count);
-  const columns = [
-    { title: say("horizon"), style: ".text", cell: (row) => span(row.horizon) },
-    { title: say("forecasts"), cell: (row) => whole(row.count) },
-    { title: say("error"), cell: (row) => percent(row.error) },
-    { title: say("naiveError"), cell: (row) => percent(row.naive) },
-    { title: say("ratio"), style: ".chosen", cell: (row) => fixed(row.ratio, 2) },
-    { title: say("inside80"), cell: (row) => share(row.coverage) },
-  ];
-  return rows.length ? table(columns, rows, ".errors") : element("p.empty", say(whenEmpty));
+const REVISION_COLUMNS = [
+  {
+    title: say("period"),
+    style: ".wide.muted",
+    cell: ({ origin, revision }) => `${monthName(origin)} – ${monthName(revision.month)}`,
+  },
+  {
+    title: say("before"),
+    style: ".wide",
+    cell: (series) => change(growth(series.base, series.revision.before)),
+  },
+  { title: say("now"), style: ".wide", cell: (series) => change(growth(series.base, series.revision.now)) },
+  { title: say("surprise"), cell: ({ revision }) => change(revision.surprise) },
+  { title: say("outlookChange"), cell: ({ revision }) => change(revision.outlook) },
+  {
+    title: say("revision"),
+    style: ".chosen",
+    cell: ({ revision }) => [revision.fromBacktest && element("span.about", "† "), change(revision.change)],
+  },
+];
+
+const backtestRemark = (revised) =>
+  revised.some(({ revision }) => revision.fromBacktest) && element("p.note.marked", say("fromBacktest"));
+
+function runSummary(listed) {
+  const refitted = listed.filter((series) => series.refitted);
+  const newer = whole(refitted.filter((series) => series.newerPrices).length);
+  return say("runSummary", { refitted: whole(refitted.length), total: whole(listed.length), newer });
 }
 
-function showAccuracy(listed) {
-  const half = (name, scores, whenEmpty) =>
-    element(`div.${name}`, [
-      element("h3", say(name)),
-      note(say(`${name}Note`)),
-      errorTable(scores, whenEmpty),
-    ]);
-  const backtest = half(
-    "backtest",
-    listed.flatMap((series) => scoresOf(series)),
-    "noBacktest",
+function showChanges(listed, groups) {
+  if (!listed.length) return fill("changes");
+  const [revised, revisedGroups] = [listed, groups].map((some) => some.filter((series) => series.revision));
+  const moved = (sign) => revised.filter(({ revision }) => direction(revision.change) === sign);
+  const counts = { up: whole(moved(1).length), down: whole(moved(-1).length), same: whole(moved(0).length) };
+  const largestRevisions = firstBy(({ revision }) => Math.abs(revision.change), [...moved(1), ...moved(-1)]);
+  fill(
+    "changes",
+    note([revised.length ? say("changeSummary", counts) : say("noEarlierForecast"), runSummary(listed)]),
+    backtestRemark([...revised, ...revisedGroups]),
+    ...groupsAndSeries(REVISION_COLUMNS, revisedGroups, "largestRevisions", largestRevisions),
   );
-  const record = half(
-    "record",
-    listed.flatMap((series) => series.record),
-    "noRecord",
-  );
-  fill("accuracy", element("div.pair", [backtest, record]));
 }

@@ -10,29 +10,30 @@ function signalEvidence({ origins, withSignals, without, weight }) {
   return element("p", say("signalEvidence", figures));
 }
 
+// An indicator's code may be followed by its publisher.
+const signalName = ({ name }) => name.replace(/^\w+/, (code) => translate("indicator", code));
+
 function showSignals(series) {
+  if (series.group || !hasForecast(series)) return fill("signals");
   const count = series.signalCount;
   if (!series.signals.length)
     return fill("signals", note(say(count ? "noneTested" : "noSignals", { count })));
-  const correlation = (name) => ({
+  const correlation = (name, style) => ({
     title: say(name),
-    style: ".centred",
-    cell: (signal) => shade(element("td.centred.correlation", fixed(signal[name], 2)), signal[name] ?? 0),
+    style,
+    cell: (signal) => shade(element(`td.correlation${style}`, fixed(signal[name], 2)), signal[name] ?? 0),
   });
   const name = (signal) => [
-    element(signal.kept ? "b" : "span", signal.name),
+    element(signal.kept ? "b" : "span", signalName(signal)),
     " ",
-    element("span.about", `${signal.region} ${translate("kind", signal.kind)}`),
+    element("span.about", joined(translate("place", signal.region), translate("kind", signal.kind))),
   ];
-  const verdict = (signal) => [
-    signal.kept && tag(say("kept"), "kept"),
-    LABELS[`verdict:${signal.reason.split(":")[0]}`] ?? signal.reason,
-  ];
+  const verdict = (signal) => [signal.kept && tag(say("kept"), "kept"), signal.reason];
   const columns = [
     { title: say("signal"), style: ".text.name", cell: name },
     { title: say("lag"), cell: ({ lag }) => (lag === null ? MISSING : say("shortMonths", { count: lag })) },
-    correlation("withPrice"),
-    correlation("withChange"),
+    correlation("withPrice", ".centred.wide"),
+    correlation("withChange", ".centred"),
     { title: say("verdict"), style: ".text.prose", cell: verdict },
   ];
   const kept = series.signals.filter((signal) => signal.kept).length;

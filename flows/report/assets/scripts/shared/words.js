@@ -1,4 +1,4 @@
-// Labels, and figures as text. The scripts share one scope, in the order that page.html gives.
+// Labels, and figures as text. The scripts share one scope, in the order that report.html gives.
 
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 const LABELS = embedded("labels");
@@ -7,11 +7,18 @@ const MISSING = "–";
 
 const say = (key, values = {}) => LABELS[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const translate = (column, stored) => LABELS[`${column}:${stored}`] ?? stored;
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const span = (count) => say(count === 1 ? "oneMonth" : "months", { count });
+
+// A month is a count from January 1970.
 const yearOf = (month) => 1970 + Math.floor(month / 12);
-const monthName = (month) =>
-  say("monthFormat", { year: yearOf(month), name: MONTH_NAMES[month % 12], number: (month % 12) + 1 });
-const isoMonth = (month) => `${yearOf(month)}-${String((month % 12) + 1).padStart(2, "0")}`;
+const monthOfYear = (month) => ((month % 12) + 12) % 12;
+const isoMonth = (month) => `${yearOf(month)}-${String(monthOfYear(month) + 1).padStart(2, "0")}`;
+
+function monthName(month) {
+  if (!Number.isFinite(month)) return MISSING;
+  return say("monthFormat", { year: yearOf(month), name: MONTH_NAMES[monthOfYear(month)] });
+}
 
 // Making a number format is slow, and a heat map has thousands of cells.
 const numberFormats = {};
@@ -24,10 +31,40 @@ function fixed(value, decimals, signDisplay = "negative") {
 }
 
 const withPercent = (text) => (text === MISSING ? text : `${text}%`);
-const signed = (change) => withPercent(fixed(change, 2, "exceptZero"));
-const percent = (value) => withPercent(fixed(value, 2));
-const share = (fraction) => withPercent(fixed(100 * (fraction ?? NaN), 0));
+const signed = (change, decimals = 2) => withPercent(fixed(change, decimals, "exceptZero"));
+const percent = (value, decimals = 2) => withPercent(fixed(value, decimals));
+const share = (fraction) => percent(100 * (fraction ?? NaN), 0);
 const whole = (count) => fixed(count, 0);
-const priceDecimals = (typical) => (typical >= 1000 ? 0 : typical >= 10 ? 2 : 4);
-const price = (series, value) => fixed(value, priceDecimals(series.base));
-const priceWithUnit = (series, value) => `${price(series, value)} ${translate("unit", series.unit)}`.trim();
+
+function priceDecimals({ decimals, base, prices }) {
+  const typical = base ?? prices.at(-1);
+  return decimals ?? (typical >= 1000 ? 0 : typical >= 10 ? 2 : 4);
+}
+
+const price = (series, value) => fixed(value, priceDecimals(series));
+
+// No forecast is certain, however it rounds.
+const chance = (fraction) =>
+  fraction > 0.99 ? ">99%" : fraction < 0.01 && fraction !== null ? "<1%" : share(fraction);
+
+const unitName = ({ unit, baseMonth }) =>
+  Number.isFinite(baseMonth) ? say("indexBase", { month: monthName(baseMonth) }) : translate("unit", unit);
+
+// What a count of a source's series is a count of.
+const placesOf = ({ source }) =>
+  say(ofSource(source).some((one) => one.district) ? "regionsNoun" : "citiesNoun");
+
+function regionName(series) {
+  if (series.group === "all")
+    return say("allPlaces", { count: whole(series.members), places: placesOf(series) });
+  return series.group ? translate("group", series.group) : joined(series.city, series.district);
+}
+
+const marketAndSource = ({ market, source }) =>
+  joined(translate("market", market), translate("source", source));
+
+// A model's label may carry settings, as in svr:tuner=pso.
+function modelName(label) {
+  const [name, ...settings] = label.split(":");
+  return `model:${name}` in LABELS ? joined(translate("model", name), ...settings) : label;
+}

@@ -75,7 +75,7 @@ SERIES_PARTS = {
 
 GROUPS = """
     SELECT group_id AS id, source, group_name, market, origin, origin_value, series, stale, caveat
-    FROM latest_group_fits
+    FROM latest_group_fits WHERE series > 1 OR group_name <> 'all'
     ORDER BY group_name NOT IN ('all', 'tier1', 'tier2', 'tier3'), group_name, market"""
 
 # Each begins with the group's id.

@@ -12,12 +12,14 @@ const marketHeading = (series) =>
     cautions(series),
   ]);
 
-// What speaks for each market: the group of all cities, or else its one city.
+// What speaks for each market: the group of all cities, or else its one city or series.
 function leadersOf(listed, groups) {
-  const leader = (market) =>
-    ofMarket(market, groups).find(({ group }) => group === "all") ||
-    only(ofMarket(market, listed).filter((series) => !series.district)) ||
-    only(ofMarket(market, listed));
+  function leader(market) {
+    const series = ofMarket(market, listed);
+    const oneCity = only(distinct(series.map(({ city }) => city))) && series.find((one) => !one.district);
+    return ofMarket(market, groups).find(({ group }) => group === "all") || oneCity || only(series);
+  }
+
   const leaders = marketsIn(listed).map(leader);
   // One market's lone city does not speak for a source that has more.
   return leaders.every(Boolean) || groups.length ? present(leaders) : [];

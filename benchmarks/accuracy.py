@@ -1,109 +1,245 @@
-"""Each model's error on the benchmark panels, then `recommended` on other data and signals.
+"""Every figure of docs/accuracy.md but the ablation's, and the README's headline.
 
-    python -m benchmarks.accuracy [MODEL ...]
+    python -m benchmarks.accuracy [peers] [help] [placebos] [other] [years]
+    python -m benchmarks.accuracy models [MODEL ...]
 
-Without names it runs the models that take seconds; `all` adds ARIMA and the networks, which take hours.
+Without arguments it prints the first five tables. `models` gives each model's error on the benchmark panels:
+those that take seconds, or those named; `all` adds ARIMA and the networks, which take hours.
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.panels import BENCHMARK, load, origins_by_panel, panel_file
+from benchmarks.panels import (
+    BENCHMARK,
+    LISTINGS,
+    OFFICIAL,
+    benchmark_panel,
+    load,
+    official_index,
+    origins_by_panel,
+    with_official,
+)
 from ingest.files.hints import Hints
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
-from models.evaluation.scores import leaderboard
-from models.panel import Panel, month_number
+from models.evaluation.measures import mean_scores
+from models.evaluation.ranking import common_cases, with_actuals
+from models.panel import NATIONAL, Panel, Signals, month_number
 from models.registry import MODELS, build
 from tests.models.panels import random_walks
-from tests.models.signal_panels import planted, with_signals
+from tests.models.real_signals import beijing_with_unrelated_keywords, guangzhou_with_keywords
 from tests.shared_data import DATA
 
 QUICK = ["naive", "damped", "gm11", "fgm", "mkfgm", "wmgm", "svr", "pooled", "recommended"]
+ORIGINS = {name: list(map(month_number, months)) for name, months in origins_by_panel().items()}
+PEERS = pd.read_csv(BENCHMARK / "peers.csv")
 
 
-def scores(panel: Panel, origins: Sequence[int], names: Sequence[str]) -> pd.DataFrame:
-    return leaderboard(panel, backtest(panel, origins, build(names, {}), 12, Backend()))
+def cases(panel: Panel, origins: Sequence[int], models: Sequence[str], horizon: int = 12) -> pd.DataFrame:
+    result = backtest(panel, origins, build(models, {}), horizon, Backend())
+    return common_cases(with_actuals(panel, result.forecasts))
 
 
-def benchmark_errors(names: Sequence[str]) -> pd.DataFrame:
-    peers = pd.read_csv(BENCHMARK / "peers.csv").pivot(index="peer", columns="panel", values="error")
-    ours = {
-        panel: scores(load(panel_file(panel)), list(map(month_number, origins)), names).error
-        for panel, origins in origins_by_panel().items()
-    }
-    table = pd.DataFrame(ours).reindex(names)
-    table.loc["no change, as published"], table.loc["best peer"] = peers.loc["no-change"], peers.min()
-    return table
+def scores(panel: Panel, origins: Sequence[int], models: Sequence[str]) -> pd.DataFrame:
+    return mean_scores(cases(panel, origins, models), ["model"])
+
+
+def error(panel: Panel, origins: Sequence[int]) -> float:
+    return scores(panel, origins, ["recommended"]).error.item()
+
+
+@cache
+def benchmark_cases(name: str, alone: bool = False) -> pd.DataFrame:
+    panel = benchmark_panel(name)
+    return cases(prices_only(panel) if alone else panel, ORIGINS[name], ["recommended"])
+
+
+def benchmark_error(name: str, alone: bool = False, months: int = 12) -> float:
+    return mean_scores(benchmark_cases(name, alone).query("horizon <= @months"), ["model"]).error.item()
+
+
+def prices_only(panel: Panel) -> Panel:
+    return replace(panel, official=None, signals=Signals.none(panel.prices.shape[1]))
+
+
+def best_peers() -> pd.DataFrame:
+    return PEERS.groupby("panel")[["error", "interval_score"]].min().loc[list(ORIGINS)]
+
+
+def geometric_mean(ratios):
+    return np.exp(np.log(ratios).mean())
 
 
 def every(step: int, first: str, last: str) -> range:
     return range(month_number(first), month_number(last) + 1, step)
 
 
-def other_data() -> Iterator[tuple[str, list[Panel], Sequence[int]]]:
-    official, saved = load(panel_file("nbs70")), DATA / "as-saved"
-    yield "nbs70, 2014 to 2016", [official], every(3, "2014-01", "2016-12")
-    yield "nbs70, the fall", [official], every(3, "2021-11", "2023-08")
-    lone = [official.take(np.array([row])) for row in range(0, len(official), 28)]
-    yield "nbs70, five lone series", lone, every(5, "2017-02", "2022-12")
-    yield "anjuke, uncleaned", [load(DATA / "prices/anjuke.csv")], every(4, "2016-06", "2018-10")
-    yield "creprice, 13 months", [load(DATA / "prices/creprice.csv")], every(1, "2025-09", "2026-06")
-    zillow = load(next(saved.glob("Metro_zhvi*"))).take(slice(1, None, 4))
-    yield "Zillow, 2006 to 2011", [zillow], every(7, "2006-01", "2011-12")
-    yield "Zillow, 2016 to 2020", [zillow], every(5, "2016-01", "2020-11")
-    for column in ("median_listing_price_per_square_foot", "average_listing_price"):
-        yield column, [load(next(saved.glob("RDC_*")), Hints(column=column))], every(4, "2018-09", "2022-11")
-    yield "Case-Shiller", [load(saved / "CSUSHPINSA.csv", Hints(city="US"))], every(5, "2003-01", "2024-02")
-    simulated = every(4, "2012-01", "2014-12")
-    yield "100 random walks", [random_walks(100, 72)], simulated
-    yield "100 random walks with noise", [random_walks(100, 72, noise=0.02)], simulated
-    yield "ten lone random walks", [random_walks(1, 72, seed) for seed in range(10)], simulated
-
-
-def other_errors() -> pd.DataFrame:
-    rows = {}
-    for name, panels, origins in other_data():
-        boards = pd.concat(scores(panel, origins, ["damped", "recommended"]) for panel in panels)
-        means = boards.assign(no_change=boards.error / boards.vs_naive).groupby("model").mean()
-        ours = means.loc["recommended"]
-        rows[name] = {
-            "no change": ours.no_change,
-            "damped": means.error["damped"],
-            "recommended": ours.error,
-            "vs no change": ours.error / ours.no_change,
+def against_peers() -> pd.DataFrame:
+    ours = pd.DataFrame({name: mean_scores(benchmark_cases(name), ["model"]).iloc[0] for name in ORIGINS}).T
+    best = best_peers()
+    table = pd.DataFrame(
+        {
+            "error": ours.error,
+            "no change": ours.error / ours.vs_naive,
+            "best peer": best.error,
+            "of no change": ours.vs_naive,
+            "of the best peer": ours.error / best.error,
+            "interval score": ours.interval_score,
+            "best peer's interval score": best.interval_score,
+            "interval score, of the best peer": ours.interval_score / best.interval_score,
             "coverage80": ours.coverage80,
         }
+    )
+    table.loc["geometric mean"] = geometric_mean(table.filter(like="of "))
+    return table.T
+
+
+def help_from_other_data() -> pd.Series:
+    """The error with the official index or signals, over that without."""
+    ratios = {
+        f"{name}, official index": benchmark_error(name) / benchmark_error(name, alone=True)
+        for name in LISTINGS
+    }
+    for name in LISTINGS:
+        lone = each_alone(benchmark_panel(name), 8)
+        led, alone = (
+            joint_scores([change(one) for one in lone], ORIGINS[name]).error["recommended"]
+            for change in (with_official, prices_only)
+        )
+        ratios[f"{name}, eight series each alone, official index"] = led / alone
+    for months in (3, 12):
+        led, alone = (benchmark_error("zillow", alone, months) for alone in (False, True))
+        ratios[f"zillow, its signals, 1 to {months} months"] = led / alone
+    real = {
+        "official index, 24 national indicators": (
+            load(OFFICIAL, signals=[DATA / "signals/macro.csv"]),
+            every(5, "2014-01", "2023-12"),
+        ),
+        "Guangzhou, 29 housing keywords": (guangzhou_with_keywords(), every(2, "2021-06", "2023-06")),
+    }
+    for label, (panel, origins) in real.items():
+        ratios[label] = error(panel, origins) / error(prices_only(panel), origins)
+    return pd.Series(ratios)
+
+
+def placebos() -> pd.Series:
+    """The error with inputs that tell nothing, over that without."""
+    random, official, ratios = np.random.default_rng(0), official_index(), {}
+    changes = random.permutation(np.nan_to_num(np.diff(np.log(official.prices), prepend=np.nan)), axis=1)
+    shuffled = replace(official, prices=100 * np.exp(changes.cumsum(axis=1)))
+    for name in LISTINGS:
+        misled = error(replace(benchmark_panel(name), official=shuffled), ORIGINS[name])
+        ratios[f"{name}, official index shuffled in time"] = misled / benchmark_error(name, alone=True)
+    for name, regions in (("nbs70", [NATIONAL]), ("zillow", benchmark_panel("zillow").city)):
+        panel, names = benchmark_panel(name), np.tile(np.arange(100).astype(str), len(regions))
+        walks = random.standard_normal((len(names), panel.prices.shape[1])).cumsum(axis=1)
+        signals = Signals(np.full(len(names), "search"), names, np.repeat(regions, 100), walks)
+        misled = error(replace(panel, signals=signals), ORIGINS[name])
+        ratios[f"{name}, 100 random walks in {len(regions)} region(s)"] = misled / benchmark_error(
+            name, alone=True
+        )
+    beijing, origins = beijing_with_unrelated_keywords(), every(3, "2014-06", "2019-12")
+    ratios["Beijing, 39 unrelated keywords"] = error(beijing, origins) / error(prices_only(beijing), origins)
+    return pd.Series(ratios)
+
+
+def each_alone(panel: Panel, count: int) -> list[Panel]:
+    return [panel.take(np.array([row])) for row in np.linspace(0, len(panel) - 1, count).astype(int)]
+
+
+def listings(name: str) -> list[Panel]:
+    return [with_official(load(DATA / "prices" / name))]
+
+
+def saved(pattern: str, **hints: str) -> list[Panel]:
+    return [load(next((DATA / "as-saved").glob(pattern)), Hints(**hints))]
+
+
+def metros() -> list[Panel]:
+    return [panel.take(slice(2, None, 4)) for panel in saved("Metro_zhvi*")]
+
+
+def lone_walks(noise: float) -> list[Panel]:
+    return [random_walks(1, 72, seed, noise) for seed in range(10)]
+
+
+SIMULATED = every(4, "2012-01", "2014-12")
+# Each gives its panels and origins when it is called.
+OTHER_DATA = {
+    "official index, 2009 to 2016": lambda: ([official_index()], every(5, "2009-01", "2016-12")),
+    "official index, 2021 to 2024": lambda: ([official_index()], every(3, "2021-07", "2024-06")),
+    "five official series, each alone": lambda: (
+        each_alone(official_index(), 5),
+        every(5, "2017-02", "2023-12"),
+    ),
+    "anjuke, uncleaned": lambda: (listings("anjuke.csv"), every(4, "2016-06", "2018-10")),
+    "creprice, 13 months": lambda: (listings("creprice.csv"), every(1, "2025-09", "2026-06")),
+    "Zillow metros, 2006 to 2011": lambda: (metros(), every(7, "2006-01", "2011-12")),
+    "Zillow metros, 2016 to 2020": lambda: (metros(), every(5, "2016-01", "2020-11")),
+    "Realtor.com, per square foot": lambda: (
+        saved("RDC_*", price="median_listing_price_per_square_foot"),
+        every(4, "2018-09", "2022-11"),
+    ),
+    "Case-Shiller": lambda: (saved("CSUSHPINSA.csv", city="US"), every(5, "2003-01", "2024-02")),
+    "100 random walks": lambda: ([random_walks(100, 72)], SIMULATED),
+    "100 noisy random walks": lambda: ([random_walks(100, 72, noise=0.03)], SIMULATED),
+    "ten random walks, each alone": lambda: (lone_walks(0), SIMULATED),
+    "ten noisy random walks, each alone": lambda: (lone_walks(0.03), SIMULATED),
+}
+
+
+def joint_scores(panels: list[Panel], origins: Sequence[int], models=("recommended",)) -> pd.DataFrame:
+    return mean_scores(
+        pd.concat([cases(panel, origins, models) for panel in panels], ignore_index=True), ["model"]
+    )
+
+
+def on_other_data() -> pd.DataFrame:
+    rows = {}
+    for name, data in OTHER_DATA.items():
+        board = joint_scores(*data(), ["naive", "damped", "pooled", "recommended"])
+        rows[name] = {**board.error, "coverage80": board.coverage80["recommended"]}
     return pd.DataFrame(rows).T
 
 
-def signal_errors() -> pd.Series:
-    """The error of `recommended` on the official index with each set of signals, over that with none."""
-    path, origins = panel_file("nbs70"), list(map(month_number, origins_by_panel()["nbs70"]))
-    plain, random = load(path), np.random.default_rng(0)
-    resale, months = plain.take(plain.market == "resale"), plain.prices.shape[1]
-    panels = {
-        "none": plain,
-        "100 random walks": with_signals(plain, random.standard_normal((100, months)).cumsum(axis=1)),
-        "24 national indicators": load(path, signals=[DATA / "signals/macro.csv"]),
-    }
-    for correlation in (0.6, 0.9):
-        leading = [planted(row, 3, correlation, random.standard_normal(months)) for row in resale.prices]
-        panels[f"planted, correlation {correlation}"] = with_signals(plain, leading, resale.city)
-    errors = pd.Series(
-        {name: scores(panel, origins, ["recommended"]).error.item() for name, panel in panels.items()}
+def by_year() -> pd.DataFrame:
+    """The official index, to three years ahead."""
+    found = cases(official_index(), every(5, "2012-01", "2021-12"), ["recommended"], horizon=36)
+    return mean_scores(found.assign(year=(found.horizon + 11) // 12), ["year"])[["error", "vs_naive"]]
+
+
+def of_each_model(names: Sequence[str]) -> pd.DataFrame:
+    """One model at a time, so that the series that one skips are not taken from the others."""
+    return pd.DataFrame(
+        {
+            panel: {name: scores(benchmark_panel(panel), origins, [name]).error.item() for name in names}
+            for panel, origins in ORIGINS.items()
+        }
     )
-    return errors / errors["none"]
+
+
+TABLES = {
+    "peers": against_peers,
+    "help": help_from_other_data,
+    "placebos": placebos,
+    "other": on_other_data,
+    "years": by_year,
+}
 
 
 def main() -> None:
-    names = list(MODELS) if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK
-    print(benchmark_errors(names).round(2).to_string(), end="\n\n")
-    print(other_errors().round(2).to_string(), end="\n\n")
-    print(signal_errors().round(3).to_string())
+    first, *rest = sys.argv[1:] or TABLES
+    if first == "models":
+        print(of_each_model(list(MODELS) if rest == ["all"] else rest or QUICK).round(2).to_string())
+        return
+    for name in (first, *rest):
+        print(TABLES[name]().round(3).to_string(), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,11 +21,11 @@ WINSOR_LIMIT = 12
 CYCLES = ((0, 0.85, 0), (0.3, 0.85, 0), (1.5, 0.9, 0), (6, 0.95, 0), (30, 0.97, 0), (300, 0.97, 0.6))
 DRIFTS = ((0, 1), (1, 0.995), (3, 0.98))
 SEASONS = (0.05, 0.4, 3)
-LEVEL_NOISES = (0, 3)
-# A season's variance grows by this share of the cycle's, and this share of it survives a year.
-SEASON_PER_CYCLE, SEASON_DECAY = 0.25, 0.985
+LEVEL_NOISES = (0, 8)
+# A season's variance grows by this share of the cycle's.
+SEASON_PER_CYCLE = 0.25
 # The variance of the season's k-th harmonic falls as k to this power.
-HARMONIC_POWER = 1.5
+HARMONIC_POWER = 3
 
 # The share of an error's weight that survives a month.
 ERROR_DECAY = 0.985
@@ -33,8 +33,10 @@ ERROR_DECAY = 0.985
 TEMPERING = 0.5
 # House prices seldom keep up much more than this a month, so the prior on a trend's size falls off past it.
 USUAL_PACE, PACE_POWER = 0.007, 1.5
+# The lags over which a trend's lasting size is measured.
+LASTING_LAGS = slice(2, 12)
 # Few kernels have no trend at all, so each starts with this much more weight.
-NO_TREND_PRIOR = 5
+NO_TREND_PRIOR = 10
 # Booms and crashes burn out sooner than slow rises and falls. A monthly pace of this size loses a further
 # three tenths in one month, and one a third of the size in nine.
 BURNOUT_PACE = 0.04
@@ -99,7 +101,7 @@ def _autocovariances(lags: Floats) -> tuple[Floats, Floats]:
     cycle, slow_root, fast_root, drift, drift_decay, season, noise = np.array(grid).T[..., None]
     harmonics = sum(np.cos(np.pi * k * lags / 6) / k**HARMONIC_POWER for k in range(1, 7))
     trend = cycle * _ar2_correlations(slow_root, fast_root, lags) + drift * (1 + cycle) * drift_decay**lags
-    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * (harmonics * SEASON_DECAY ** (lags / 12))
+    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * harmonics
     # Noise in the level enters one change and leaves the next.
     level_noise = noise * (2.0 * (lags == 0) - (lags == 1))
     return trend, seasonal + level_noise + (lags == 0)
@@ -116,7 +118,9 @@ def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:
     misses = np.abs(errors[:, 1:])
     recency = ERROR_DECAY ** np.arange(misses.shape[1])[::-1]
     loss = recency.sum() * np.log(misses @ recency + 1e-9)
-    squared_pace = trend[:, 2:12].mean(axis=1) * np.mean(np.abs(errors) / np.sqrt(variances), axis=1) ** 2
+    squared_pace = (
+        trend[:, LASTING_LAGS].mean(axis=1) * np.mean(np.abs(errors) / np.sqrt(variances), axis=1) ** 2
+    )
     prior = np.where(trend[:, 0] == 0, NO_TREND_PRIOR, 1) / (1 + squared_pace / USUAL_PACE**2) ** PACE_POWER
     weights: Floats = prior * np.exp(-TEMPERING * (loss - loss.min()))
     return weights / weights.sum()

@@ -18,8 +18,7 @@ class Momentum(NamedTuple):
         return self.gain * ewma(changes, self.decay)
 
 
-QUICK, RECENT, SLOW, LONG = Momentum(0.6, 1.6), Momentum(0.7, 2), Momentum(0.85, 1.85), Momentum(0.95, 5)
-FACTOR_QUICK, FACTOR_SLOW, FACTOR_LONG = Momentum(0.6), Momentum(0.8), Momentum(0.95)
+QUICK, RECENT, LONG, OF_FACTOR = Momentum(0.6, 1.6), Momentum(0.7, 2), Momentum(0.95, 5), Momentum(0.8)
 
 # A series' volatility is drawn toward the panel's median, which is at least a share of its mean.
 VOLATILITY_DECAY, VOLATILITY_SHRINKAGE = 0.9, 0.25
@@ -45,19 +44,16 @@ def volatility(own: Floats) -> tuple[Floats, Floats]:
 def features(history: Panel, own: Floats, factor: Floats, size: Floats, usual: Floats) -> dict[str, Floats]:
     """Series by month, in units of log change. `own` is each monthly change less the factor's."""
     winsorised = np.clip(own, -WINSOR_LIMIT * size, WINSOR_LIMIT * size)
-    surge = np.nan_to_num(factor) - FACTOR_LONG.of(factor)
     return {
         "last month": winsorised,
         "last month, if noisy": _roughness(own) * winsorised,
         "the month before": shifted(winsorised, 1),
         "quick momentum": QUICK.of(winsorised),
-        "slow momentum": usual * np.tanh(SLOW.of(winsorised) / usual),
         "distance from its smoothed level": LONG.of(own),
         "its city": QUICK.of(mean_of_others(winsorised, history.city)),
         "new or resale": RECENT.of(group_means(winsorised, history.market)),
         "look-alikes": _among_neighbours(ewma(winsorised / size, SIMILARITY_DECAY), RECENT.of(winsorised)),
-        "market surge, by its beta": _beta(winsorised, surge, usual) * FACTOR_QUICK.of(surge),
-        "market momentum, by its beta": _beta(winsorised, factor, usual) * FACTOR_SLOW.of(factor),
+        "market momentum, by its beta": _beta(winsorised, factor, usual) * OF_FACTOR.of(factor),
     }
 
 

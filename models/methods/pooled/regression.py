@@ -14,10 +14,8 @@ from models.panel import Floats, Panel
 
 # The horizons that get a regression. Past the last, a series moves with the factor.
 FITTED_HORIZONS = (1, 2, 4, 8, 12)
-# The share of a month's weight that survives another month.
-SAMPLE_DECAY = 0.985
 # The ridge penalty, in months of one series, is this plus one for each series.
-RIDGE_PENALTY = 100
+RIDGE_PENALTY = 30
 # Effects and errors are expected to grow as this power of the horizon.
 GROWTH = 0.75
 # Errors under this many volatilities count squared, as in Huber's loss.
@@ -40,7 +38,7 @@ def feature_effects(history: Panel, own: Floats, factor: Floats, horizon: int) -
         # Measured against the month's other series, so that no feature can stand in for the factor's path.
         values -= (values * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
         design[index], newest[index] = values[series, month] / scale, values[:, -1] * known[:, -1]
-    sample_weight = SAMPLE_DECAY ** (own.shape[1] - 1 - month) * scale / usual[month]
+    sample_weight = scale / usual[month]
     totals = np.where(known, np.nancumsum(own, axis=1), np.nan)
     fitted = (0, *FITTED_HORIZONS)
     slopes = [np.zeros(len(names))]

@@ -10,14 +10,10 @@ from models.arrays import mean
 from models.panel import Floats
 
 YEAR = 12
-# The share of a year's weight that survives another year.
-YEARLY_DECAY = 0.92
-# Detrended changes are measured in their series' mean size, no less than this, and winsorised at so many.
-SMALLEST_SCALE, WINSOR_LIMIT = 1e-4, 3
+# Detrended changes are measured in their series' mean size, no less than this.
+SMALLEST_SCALE = 1e-4
 # Ridge penalties of the shrinkage: the panel's as a share of a year's sum of squares, and a series' own.
 SHARED_RIDGE_PENALTY, OWN_RIDGE_PENALTY = 0.2, 2
-# A season may be amplified a little, since its mean over the years is itself shrunk.
-LARGEST_SLOPE = 1.3
 
 
 def seasonal_indices(changes: Floats) -> Floats:
@@ -28,10 +24,10 @@ def seasonal_indices(changes: Floats) -> Floats:
     years = -(-months // YEAR)
     detrended = _detrended(np.pad(changes, [(0, 0), (years * YEAR - months, 0)], constant_values=np.nan))
     scale = np.fmax(mean(np.abs(detrended)), SMALLEST_SCALE)[:, None]
-    scaled = np.clip(detrended / scale, -WINSOR_LIMIT, WINSOR_LIMIT).reshape(series, years, YEAR)
-    weights = np.isfinite(scaled) * YEARLY_DECAY ** np.arange(years)[::-1, None]
+    scaled = (detrended / scale).reshape(series, years, YEAR)
+    weights = np.isfinite(scaled).astype(np.float64)
     shared = np.nan_to_num(mean(scaled, axis=0))[None]
-    shared_penalty = SHARED_RIDGE_PENALTY * np.mean(shared**2) + 1e-9 / series
+    shared_penalty = SHARED_RIDGE_PENALTY * np.mean(shared**2) + 1e-9
     indices = scale * (
         shrunk_mean(shared, weights.max(axis=0, keepdims=True), shared_penalty)
         + shrunk_mean(np.nan_to_num(scaled - shared), weights, OWN_RIDGE_PENALTY)
@@ -45,7 +41,7 @@ def shrunk_mean(values: Floats, weights: Floats, ridge_penalty: float) -> Floats
     total, weight = (values * weights).sum(axis=1), weights.sum(axis=1)
     others = (total[:, None] - values * weights) / (weight[:, None] - weights + 1)
     slope = (weights * others * values).sum() / ((weights * others**2).sum() + ridge_penalty)
-    shrunk: Floats = np.clip(slope, 0, LARGEST_SLOPE) * total / (weight + 1)
+    shrunk: Floats = np.clip(slope, 0, 1) * total / (weight + 1)
     return shrunk
 
 

@@ -15,7 +15,7 @@ from models.engine.backtest import backtest
 from models.panel import Panel, month_number
 from models.registry import build
 
-ORIGINS, SERIES_PER_ORIGIN = 3, 8
+CASES_PER_PANEL = 36
 
 
 def year_ahead(panel: Panel, row: int, backend: Backend) -> float:
@@ -28,7 +28,7 @@ def distances(whole: Panel, origins: list[int]) -> pd.Series:
     for origin in origins:
         panel = whole.until(origin)
         priced = np.flatnonzero(np.isfinite(panel.prices[:, -1]))
-        for row in random.permutation(priced)[:SERIES_PER_ORIGIN]:
+        for row in random.permutation(priced)[: round(CASES_PER_PANEL / len(origins))]:
             prices = panel.prices.copy()
             prices[np.arange(len(panel)) != row, -1] = np.nan
             full = year_ahead(panel, row, backend)
@@ -39,10 +39,10 @@ def distances(whole: Panel, origins: list[int]) -> pd.Series:
 
 
 def main() -> None:
-    rows = {}
-    for name, months in origins_by_panel().items():
-        spread = np.linspace(0, len(months) - 1, ORIGINS).astype(int)
-        rows[name] = distances(load(panel_file(name)), [month_number(months[at]) for at in spread])
+    rows = {
+        name: distances(load(panel_file(name)), list(map(month_number, origins)))
+        for name, origins in origins_by_panel().items()
+    }
     table = pd.DataFrame(rows).T
     table.loc["all"] = table.mean()
     print(table.assign(ratio=table["others late"] / table["alone"]).round(2), "\nTarget: a ratio under 1/3.")

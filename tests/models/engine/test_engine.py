@@ -16,7 +16,7 @@ from models.model import Forecast, Model, ModelError
 from models.panel import Revisions, month_number
 from models.registry import build
 from tests.models.engine.test_cache import Recorder
-from tests.models.panels import cycles, run
+from tests.models.panels import cycles, from_changes, run
 from tests.models.series import panel_of, walk
 from tests.models.signal_panels import planted, with_signals
 
@@ -193,3 +193,17 @@ def test_signals_need_every_current_series_and_pooling_also_those_that_ended(
     (result,) = backtest(panel, [panel.last_month], {"company": model}, 1, Backend()).results
     assert result.rows.tolist() == [0, 2, 4]
     assert_allclose(result.changes, shown / 1000)
+
+
+def test_a_series_a_month_ahead_still_learns_from_the_others():
+    """The market falls steadily, which its one noisy city could not tell by itself."""
+    changes = np.random.default_rng(0).normal(-0.005, 0.002, (32, 48))
+    changes[0] = np.random.default_rng(1).normal(-0.005, 0.02, 48)
+    changes[0] -= changes[0].mean() - 0.001
+    whole, late = from_changes(changes), from_changes(changes)
+    late.prices[1:, -1] = np.nan
+    full, ahead, alone = (
+        run(panel, [whole.last_month], "recommended").results[0].changes[0, -1]
+        for panel in (whole, late, whole.take(slice(1)))
+    )
+    assert abs(ahead - full) < abs(alone - full) / 3

@@ -70,7 +70,10 @@ class QuestionError(InputError):
 
     def commands(self, start: list[str], hints: Hints) -> list[str]:
         """For each answer, `start` with its options and those already given."""
-        return [" ".join(map(_quoted, start + _options(asdict(hints) | answer))) for answer in self.answers]
+        # `backtest` and its like set the kind themselves, and have no option for it.
+        fixed = {"kind": None} if hints.kind == "price" and not start else {}
+        answers = [answer for answer in self.answers if not (fixed and "kind" in answer)]
+        return [" ".join(map(_quoted, start + _options(asdict(hints) | fixed | each))) for each in answers]
 
 
 def _options(fields: dict[str, Any]) -> list[str]:

@@ -116,7 +116,7 @@ def list_figures(table: Table, context: list[str], hints: Hints) -> Figures:
     notes = [*filter(None, [table.times.note]), *table.notes]
     facets = [*table.by_date, *table.by_column]
     span = "day" if any(facet.role == "day" for facet in facets) else table.times.span
-    categories = [facet.caption for facet in facets if facet.role == "category"]
+    categories = [facet.caption for facet in facets if facet.role in ("category", "name") and facet.caption]
     figures = Figures(rows[~bad] if bad.any() else rows, labels, span, context, notes, unreadable, categories)
     figures.leave_out(figures.rows["day"].isna(), "with no year")
     figures.keep([not _is_total(label) for label in labels], "totals")
@@ -168,7 +168,7 @@ def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[
     labelled = [(f, row) for f in table.by_date] + [(f, column) for f in table.by_column]
     for facet, places in labelled:
         if facet.role == "year":
-            written = [found[1] if (found := YEAR.search(words)) else "NaT" for words in facet.texts]
+            written = [found[1] if (found := YEAR.search(plain(w))) else "NaT" for w in facet.texts]
             years = np.array(written, dtype="datetime64[Y]")[facet.codes[places]]
             break
     else:

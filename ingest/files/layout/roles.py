@@ -52,7 +52,7 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
         return "district"
     if role is None and facet.down and all(len(t) < 9 and market_in(t) and not _says_what(t) for t in texts):
         return "market"
-    unheaded = not (facet.down and facet.caption)
+    unheaded = not facet.caption
     if role is None and mostly(market_in(t) or measure_in(t) or (unheaded and _says_what(t)) for t in texts):
         return "words"
     # Beside a city, a region is its district, unless it is larger. An American county surrounds a region.

@@ -24,6 +24,7 @@ _UNSEEN = re.compile(
     r"|</?(?:[abipu]|br|div|em|font|span|strong|td|th)(?:[ /][^<>]*)?>",
     re.IGNORECASE,
 )
+_AROUND_DIGITS = re.compile(r"^'(?=\d)|(?<=^\d)\.0$|(?<=^\d\d)\.0$|(?<=^\d{4})\.0$")
 # The traditional characters that occur in headers, units and dates.
 _SIMPLIFIED = str.maketrans(
     "價數萬億區縣時間統計單積總號樓環幣長標稱額國場層齡類戶實",
@@ -37,8 +38,8 @@ def text(cell: object) -> str:
     if isinstance(cell, date):
         return cell.isoformat()[:10]
     plain = " ".join(_UNSEEN.sub("", unicodedata.normalize("NFC", str(cell))).split())
-    # Exports write ="2021-01" or '2021-01 to stop a spreadsheet from converting it.
-    return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else re.sub(r"^'(?=\d)", "", plain)
+    # Exports write ="2021-01" or '2021-01 to stop a spreadsheet from converting it, and month 3 as 3.0.
+    return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else _AROUND_DIGITS.sub("", plain)
 
 
 def simplified(cell: object) -> str:

@@ -47,7 +47,9 @@ _FORMS = [
 ]  # fmt: skip
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
 # A time of day, the end of a range, or a mark such as (p).
-_TAIL = re.compile(r"[ t]\d\d?:\d\d.*|t\d{6}z?| ?(?:成交|发布)|(?:~| - | to |至)\s*\d{4}.*|\s*\(.*\)|\*+$")
+_TAIL = re.compile(
+    r"[ t]\d\d?:\d\d.*|t\d{6}z?| ?(?:成交|发布|房价)|(?:~| - | to |至)\s*\d{4}.*|\s*\(.*\)|\*+$"
+)
 # Taiwan counts its years from 1912.
 _MINGUO = re.compile(r"^(?:民国 ?(\d{2,3})|(1[0-3]\d))(?= ?年|/\d)")
 _CLOCK = re.compile(r"(?<=\d)[ T]\d\d:\d\d.*")

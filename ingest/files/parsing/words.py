@@ -16,7 +16,7 @@ def _vocabulary(chinese: str, english: str) -> re.Pattern[str]:
 _ROLES = {
     "aside": r"(?:指标|地区|城市|区域|行政区划?|房源|小区)?(?:id|代码|编码|编号)|序号|no\.?|#|排名|unnamed.*"
     r"|(?!unique|zip|post).* (?:id|code|rank)|(?:region|city|series|ad)(?:id|code)|code|(?:size)?rank"
-    r"|备注|说明|notes?|comments?|remarks?|频[率度]|frequency|region ?type|时间区间|发布方|url|链接"
+    r"|备注|说明|notes?|comments?|remarks?|频[率度]|frequency|region ?type|时间区间|表名|发布方|url|链接"
     r"|(?:更新|截止|结束|导出|采集|抓取|爬取|录入|创建|入库)(?:时间|日期)|(?:last )?updated?.*|end date"
     r"|(?:exported|created|generated|scraped|fetched).*|quality flag|is ?partial",
     "published": r"published(?: on)?|known on|release date|发布日期|发布时间|公布日期",
@@ -58,16 +58,17 @@ SURE_PRICE = re.compile(
 NOT_PRICE = _vocabulary(
     r"消费|生产者|出厂|购进|零售|租|[交售应牌易]量|数量|套数|面积|金额|总价|收入|工资|土地|地价|楼面|预期|亿"
     r"|搜索|百度|物业|车位|商铺|写字楼|办公|商业|原油|黄金|猪肉|钢材|水泥|股票|吨|/[月天]"
-    r"|\d ?(?:平方?米|m2)[及以]",
+    r"|\d ?(?:平方?米|m2)[及以]|\d[-~至]\d+ ?(?:平|m2)",
     r"cpi|ppi|consumer|producer|rent(?:al|s)?|count|volume|ratio|share|expect|land|income|search|oil|gold|stock",
 )
 # Statistics, where no word says that they are prices.
 ECONOMIC = _vocabulary(
     r"%|[同环]比|累计|当月|增[速长]|(?<!搜索)(?<!百度)指数|面积|投资|人口|收入|支出|总值|增加值|租金|汇率|成交|销售"
-    r"|供应|(?<!去)库存|[开竣施]工|社融|(?<!搜索)[额量数](?:$|\()|[(:].*[元米人套个户]",
+    r"|供应|(?<!去)库存|[开竣施]工|社融|套数|数量|(?<!搜索)[额量数](?:$|\()|[(:].*[元米人套个户]",
     r"gdp|[cp]pi|pmi|m[012]|lpr|rate|sales|permits|starts|inventory|supply|population|households|num|number"
     r"|count|volume",
 )
+HOUSING = re.compile(r"[房楼]|住宅|[均单]价|平方?米|m2|hous|home|hpi|zhvi|propert|estate")
 KEYWORD = re.compile(
     r"[房楼贷]|公积金|首付|限[购售]|[契产]税|税费|装修|落户|棚[户改]|安置|中介|置业|链家|安居客"
 )
@@ -78,7 +79,7 @@ INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|^wind|^choice")
 NOT_PLACE = _vocabulary(
     r"别墅|公寓|洋房|[高多低]层|豪宅|普通|户型|学区|毛坯|精装|[一二两三四五\d][居室]|最[高低新]|[上本去今同][月年期日]"
     r"|预测|实际|名义|拟合|真实|原始|调整|季调|平滑|对数|滞后|[上下]限|含|走势|网$|^[\d.]+$"
-    r"|指导|备案|评估|供给|关注|加权|简单|整体|总体|官方|吉屋|乐居|同城|找房|我家|地产|研究|机构|平台|来源",
+    r"|指导|备案|评估|供给|关注|加权|简单|整体|总体|官方|吉屋|乐居|同城|找房|我家|地产|idx|index|研究|机构|平台|来源",
     r"min|max|low(?:er|est)?$|high(?:er|est)?$|upper$|lag|log|ln|pred(?:icted)?|forecast|actual|fitted|real|nominal"
     r"|n?sa$|adj(?:usted)?|smoothed|raw|std|ma\d+|prev(?:ious)?|next|last|tier|bed(?:room)?s?|column|^[a-z]\d*$",
 )

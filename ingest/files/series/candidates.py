@@ -57,6 +57,12 @@ class Candidate:
         return bool(is_rate or words.ECONOMIC.search(self.title) or words.SURE_PRICE.search(self.title))
 
     @property
+    def prices_other_goods(self) -> bool:
+        """Whether it may do so, as 铜价格 and copper_price do."""
+        first_word = plain(self.heading.unexplained)
+        return bool(first_word) and self.title.startswith(first_word) and not words.HOUSING.search(self.title)
+
+    @property
     def is_keyword(self) -> bool:
         """Whether it reads like a search term about housing, such as 买房 or 房价走势."""
         topical = self.heading.unexplained and words.KEYWORD.search(self.title)
@@ -96,7 +102,7 @@ def price_answers(columns: list[Candidate]) -> list[dict[str, list[str]]]:
     ranked = sorted(columns, key=lambda column: (-bool(column.merit), -column.size))
     fit = [c for c in ranked if (c.merit or (c.size >= LEAST_UNNAMED_PRICE and not c.is_measured))]
     families: dict[str, dict[str, None]] = defaultdict(dict)
-    for c in fit:
+    for c in fit or [c for c in ranked if not c.is_measured]:
         if not (c.is_keyword or is_no_price(c.title)):
             families[c.title.replace(plain("".join(c.heading.place)), "")][c.label.title] = None
     return [{"price": list(titles)} for titles in families.values()] or [{"price": ["COLUMN"]}]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 
 from ingest.files.layout.figures import Figures, Label
+from ingest.files.layout.roles import PLACE_ROLES
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly
 from ingest.files.parsing.units import unit_in
@@ -49,7 +50,10 @@ def read_headings(figures: Figures, could_be_prices: list[bool], city: str | Non
         header: _city_and_rest([n for n in names if n not in shared]) for header, names in pieces.items()
     }
     sizes = compress(zip(figures.labels, figures.sizes(), strict=True), could_be_prices)
-    places = _listed_names(figures.labels) | _sibling_names({lab.header: size for lab, size in sizes}, parsed)
+    placed = any(role in label.parts for label in figures.labels for role in PLACE_ROLES)
+    places = _listed_names(figures.labels) | _sibling_names(
+        {lab.header: size for lab, size in sizes}, parsed, placed
+    )
     headings = {}
     for header, (known, rest) in parsed.items():
         local = [name for name in rest if _is_known(name, known or city)]
@@ -109,7 +113,9 @@ def _listed_names(labels: list[Label]) -> set[str]:
     return names if len(names) > 1 and mostly(plausible) and not any(map(is_price, names)) else set()
 
 
-def _sibling_names(sizes: dict[Header, float], parsed: dict[Header, tuple[str, list[str]]]) -> set[str]:
+def _sibling_names(
+    sizes: dict[Header, float], parsed: dict[Header, tuple[str, list[str]]], placed: bool
+) -> set[str]:
     any_priced = any(is_price(" ".join(header)) for header in sizes)
     families: dict[str, dict[str, float]] = defaultdict(dict)
     for header, size in sizes.items():
@@ -124,7 +130,9 @@ def _sibling_names(sizes: dict[Header, float], parsed: dict[Header, tuple[str, l
             for piece in plain(name).split():
                 shared = shared.replace(piece, "", 1)
             families[" ".join(shared.split())][name] = size
-    return {name for family in families.values() for name in _alike(family)}
+    # Where a column already names the places, headers mostly name other things.
+    local = [its for its in families.values() if not placed or any(_is_known(name, None) for name in its)]
+    return {name for family in local for name in _alike(family)}
 
 
 def _alike(sizes: dict[str, float]) -> list[str]:

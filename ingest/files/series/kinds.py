@@ -88,6 +88,7 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
     if priced:
         mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
         doubted = not sure and (titled(words.SEARCH) or (is_chinese(priced[0]) and figures.is_daily()))
+        doubted |= all(column.prices_other_goods for column in columns if is_price(column.title))
         if not (mixed or doubted or (titled(words.RENT) and not titled(words.PRICE))):
             return "price"
     elif titled(words.SEARCH) or any(words.SEARCH.search(column.title) for column in columns):

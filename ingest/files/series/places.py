@@ -27,7 +27,9 @@ def labelled_place(label: Label) -> Region:
     if city:
         return city, "/".join(filter(None, [district or region, locality]))
     inner = "/".join(filter(None, [district, locality]))
-    return label.parts.get("region") or ("" if inner else "吉林省" if province == "吉林" else province), inner
+    # A Chinese district lies in a city that is not named here. An American county lies in its state.
+    state = "" if inner and is_chinese(province) else "吉林省" if province == "吉林" else province
+    return label.parts.get("region") or state, inner
 
 
 def place_in(context: list[str], is_wanted: Callable[[str], object] = is_city) -> str | None:

@@ -64,7 +64,9 @@ def _narrow(figures: Figures, series: pd.DataFrame, wanted: pd.Series, why: str)
 def _written_place(column: Candidate) -> Region:
     city, district = labelled_place(column.label)
     if not city and not district:
-        return column.heading.place
+        return (
+            column.heading.place if any(column.heading.place) else (column.label.parts.get("country", ""), "")
+        )
     # Beside a column of cities, a header may still name a district.
     return city, "/".join(filter(None, [district, column.heading.name or column.heading.city]))
 
@@ -144,7 +146,7 @@ def _which_price(rivals: list[Candidate], figures: Figures, hints: Hints) -> Que
     captions = [
         caption for caption in figures.categories if not re.search("类|型|(?i:type|categ|class)", caption)
     ]
-    as_places = [{"region": caption} for caption in captions if all(map(could_be_place, names))]
+    as_places = [{"region": caption} for caption in captions if any(map(could_be_place, names))]
     return QuestionError(
         f"Several columns could be the price: {some(names, 12)}.",
         [*as_places, *({"price" if hints.price else "column": [name]} for name in names)],

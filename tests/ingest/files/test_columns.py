@@ -3,6 +3,8 @@
 import pytest
 
 from ingest.errors import InputError
+from ingest.files.hints import Hints
+from ingest.files.reader import read_file
 from tests.ingest.files.saving import read, save_text, suggestions, values
 
 
@@ -110,6 +112,25 @@ def test_a_question_lists_the_columns_and_its_commands_settle_it(
         read(path, **hints)
     answers = [values(read(path, **answer)) for answer in suggestions(asked.value)]
     assert answers[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "hints"),
+    [
+        ("月份,居住类价格指数 | 2024-01,101", {}),
+        ("month,copper_price | 2024-01,9000", {}),
+        ("city,month,FIRST_SAME,SECOND_SAME | 武汉,2024-01,101,102", {"kind": "price"}),
+    ],
+)
+def test_unknown_words_end_in_a_question(tmp_path, content, hints):
+    with pytest.raises(InputError, match="Settle it"):
+        read(save_text(tmp_path, content), city="武汉", **hints)
+
+
+def test_a_backtest_is_offered_only_its_own_options(tmp_path):
+    path = table(tmp_path, {"房价": 9000, "买房": 800})
+    with pytest.raises(InputError, match=r"Settle it with:\n  --price 房价 --city 武汉$"):
+        read_file(path, Hints(kind="price", city="武汉"), monthly_only=False)
 
 
 def test_two_columns_of_dates_that_differ(tmp_path):

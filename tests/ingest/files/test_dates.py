@@ -86,6 +86,7 @@ def test_taiwans_years_of_two_digits(tmp_path):
     "content",
     [
         "years,months,price | 2023,12,9001 | 2024,1,9002 | 2024,2,9003",
+        "year,month,price | 2023.0,12.0,9001 | 2024.0,1.0,9002 | 2024.0,2.0,9003",
         ",,price | 2023,Dec,9001 | 2024,Jan,9002 | ,Feb,9003",
         "Year,Month,,price | 2023,,12,9001 | 2024,,1,9002 | ,,2,9003",
     ],

@@ -84,6 +84,14 @@ def test_only_a_part_of_the_city_is_its_district(tmp_path, header, row, name):
     assert values(read(path)) == {f"{name} 2024-01": 9000}
 
 
+@pytest.mark.parametrize(
+    ("places", "name"), [("country | France", "France"), ("state,county | CA,Marin", "CA Marin")]
+)
+def test_a_country_or_state_with_no_city_is_the_place(tmp_path, places, name):
+    path = save_text(tmp_path, places.replace(" | ", ",month,price | ") + ",2024-01,9000")
+    assert values(read(path)) == {f"{name} 2024-01": 9000}
+
+
 def test_a_series_with_no_city(tmp_path):
     path = save_text(tmp_path, "month,price | 2024-01,9000")
     with pytest.raises(InputError, match="--city"):

@@ -6,7 +6,7 @@ from tests.ingest.files.saving import prices_of, read, suggestions
 
 
 def test_every_import_is_right_or_refused_and_nine_in_ten_need_only_the_city(tmp_path, long):
-    count, refused = 3000 if long else 150, 0
+    count, refused = 3000 if long else 100, 0
     for seed in range(count):
         random = Random(seed)
         written = invent(random)

@@ -65,7 +65,7 @@ def has_anchor(panel: Panel) -> bool:
 
 def noise_in_newest(logs: Floats) -> Floats:
     """How far each series' newest month lies above its true level."""
-    smoothed = mean(logs, GAP_DECAY ** np.arange(logs.shape[1])[::-1])
+    smoothed = mean(logs, np.power(GAP_DECAY, np.arange(logs.shape[1])[::-1]))
     noisiness = np.interp(_growth_power(logs), NOISY_TO_SMOOTH, (1, 0))
     return np.nan_to_num(noisiness * (logs[:, -1] - smoothed))
 
@@ -104,7 +104,7 @@ def _index_changes(history: Panel, horizon: int) -> Floats:
     months = history.last_month - official.last_month + horizon
     expected = Pooled().forecast(official, np.empty(0), months).changes
     changes = np.nan_to_num(np.hstack([np.diff(np.log(official.prices)), np.diff(expected, prepend=0)]))
-    current = np.isfinite(official.prices[:, -12:]).any(axis=1)
+    current = np.flatnonzero(np.isfinite(official.prices[:, -12:]).any(axis=1))
     weights = index_weights(history, official.take(current))
     return weights @ np.nan_to_num(newest(changes[current], GAP_MONTHS + horizon))
 

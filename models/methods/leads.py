@@ -56,8 +56,9 @@ def _groups(history: Panel, selection: Selection) -> Iterator[tuple[Ints, Ints]]
     signals = selection.strongest(MOST_SIGNALS)
     chosen = np.arange(len(history))[:, None], signals
     kept = selection.kept[chosen]
-    uses = [hypothesis_numbers(history)[signals], selection.form[chosen], selection.lag[chosen]]
-    _, group = np.unique(np.hstack(np.where(kept, uses, -1)), axis=0, return_inverse=True)
+    uses = np.dstack([hypothesis_numbers(history)[signals], selection.form[chosen], selection.lag[chosen]])
+    uses[~kept] = -1
+    _, group = np.unique(uses.reshape(len(history), -1), axis=0, return_inverse=True)
     for number in np.unique(group[kept.any(axis=1)]):
         rows = np.flatnonzero(group == number)
         yield rows, signals[rows][:, kept[rows[0]]]

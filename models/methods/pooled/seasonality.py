@@ -14,6 +14,8 @@ YEAR = 12
 SMALLEST_SCALE = 1e-4
 # Ridge penalties of the shrinkage: the panel's as a share of a year's sum of squares, and a series' own.
 SHARED_RIDGE_PENALTY, OWN_RIDGE_PENALTY = 0.2, 2
+# A regular season is amplified a little, since its mean over the years is itself shrunk.
+LARGEST_SLOPE = 1.3
 
 
 def seasonal_indices(changes: Floats) -> Floats:
@@ -41,7 +43,7 @@ def shrunk_mean(values: Floats, weights: Floats, ridge_penalty: float) -> Floats
     total, weight = (values * weights).sum(axis=1), weights.sum(axis=1)
     others = (total[:, None] - values * weights) / (weight[:, None] - weights + 1)
     slope = (weights * others * values).sum() / ((weights * others**2).sum() + ridge_penalty)
-    shrunk: Floats = np.clip(slope, 0, 1) * total / (weight + 1)
+    shrunk: Floats = np.clip(slope, 0, LARGEST_SLOPE) * total / (weight + 1)
     return shrunk
 
 

@@ -53,7 +53,7 @@ OF_POOLED = {
         "NO_TREND_PRIOR": (1,),
         "BURNOUT_PACE": (0.025, 1e9),
     },
-    seasonality: {"SHARED_RIDGE_PENALTY": (1e9,), "OWN_RIDGE_PENALTY": (1e9,)},
+    seasonality: {"SHARED_RIDGE_PENALTY": (1e9,), "OWN_RIDGE_PENALTY": (1e9,), "LARGEST_SLOPE": (1,)},
     features: {"WINSOR_LIMIT": (1, 3), "VOLATILITY_DECAY": (0.8, 0.96), "VOLATILITY_SHRINKAGE": (0.05, 1)},
     regression: {
         "FITTED_HORIZONS": ((1, 12), tuple(range(1, 13))),

@@ -66,13 +66,13 @@ class Recommended(Combination, Rule):
         }
         if SIGNALS in record.forecasts:
             errors = record.actual - blend(record.forecasts, weights)
-            weights[SIGNALS] = np.full((series, horizon), _signal_weight(errors, record))
+            ever_adjusted = np.nan_to_num(record.forecasts[SIGNALS]).any(axis=(0, 2))
+            weights[SIGNALS] = np.outer(ever_adjusted, np.full(horizon, _signal_weight(errors, record)))
         return weights
 
     def signal_evidence(self, record: BacktestHistory) -> pd.DataFrame:
         weights = self.weigh(record)
-        ever_adjusted = np.nan_to_num(record.forecasts[SIGNALS]).any(axis=(0, 2))
-        weight = weights.pop(SIGNALS)[:, 0] * ever_adjusted
+        weight = weights.pop(SIGNALS)[:, 0]
         errors = record.actual - blend(record.forecasts, weights)
         adjusted = errors - np.nan_to_num(record.forecasts[SIGNALS])
         return pd.DataFrame(

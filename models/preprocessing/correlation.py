@@ -31,8 +31,7 @@ def correlate(values: Floats, signal: Floats, lags: int) -> Floats:
 
 def known_at_all_lags(signal: Floats, lags: int) -> Bools:
     """The months, `lags` fewer than the signal's, before which it has that many figures in a row."""
-    known: Bools = _at_lags(np.isfinite(signal), lags).all(axis=-2)
-    return known
+    return np.asarray(_at_lags(np.isfinite(signal), lags).all(axis=-2))
 
 
 def serial_dependence(first: Floats, second: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from models.arrays import mean, quantile
-from models.panel import Floats
+from models.panel import Floats, Ints
 
 # The newest monthly changes that the factor's forecast learns from.
 FACTOR_WINDOW = 300
@@ -44,6 +44,8 @@ BURNOUT_PACE = 0.04
 LATER_DECAY = 0.9
 # The long-run pace is the factor's mean, drawn toward a little inflation as if by so many months of it.
 INFLATION, INFLATION_MONTHS = 0.002, 120
+# A nowcast learns from so many months how alike series' shocks are, each cut off at so many usual ones.
+NOWCAST_MONTHS, SHOCK_LIMIT = 36, 3
 
 
 def common_factor(changes: Floats) -> Floats:
@@ -51,6 +53,16 @@ def common_factor(changes: Floats) -> Floats:
     median = quantile(changes.T)
     limit = WINSOR_LIMIT * quantile(np.abs(changes - median).T)
     return median + mean(np.clip(changes - median, -limit, limit), axis=0)
+
+
+def nowcast_factor(prices: Floats, surprises: Floats) -> Floats:
+    """The factor's surprise in each month past `prices`, by the Kalman gain of the series that have one."""
+    shocks = np.diff(np.log(prices[:, -NOWCAST_MONTHS - 1 :]), n=2)
+    size = mean(np.abs(shocks))[:, None] + 1e-9
+    past, new = (np.clip(each / size, -SHOCK_LIMIT, SHOCK_LIMIT) for each in (shocks, surprises))
+    common_share = mean(mean(past, axis=0) ** 2) / (mean(mean(past**2, axis=0)) + 1e-9)
+    gain = common_share / (1 + (np.isfinite(new).sum(axis=0) - 1) * common_share)
+    return np.nan_to_num(gain * np.nansum(new, axis=0) * quantile(size.T))
 
 
 def forecast_factor(changes: Floats, horizon: int) -> Floats:
@@ -95,7 +107,7 @@ def _long_run_pace(changes: Floats) -> float:
     return float((changes.sum() + INFLATION_MONTHS * inflation) / (len(changes) + INFLATION_MONTHS))
 
 
-def _autocovariances(lags: Floats) -> tuple[Floats, Floats]:
+def _autocovariances(lags: Ints) -> tuple[Floats, Floats]:
     """Kernel by lag: those of the trend, and those of the season and noise."""
     grid = [(*cycle, *drift, *rest) for cycle, drift, *rest in product(CYCLES, DRIFTS, SEASONS, LEVEL_NOISES)]
     cycle, slow_root, fast_root, drift, drift_decay, season, noise = np.array(grid).T[..., None]
@@ -107,9 +119,10 @@ def _autocovariances(lags: Floats) -> tuple[Floats, Floats]:
     return trend, seasonal + level_noise + (lags == 0)
 
 
-def _ar2_correlations(slow: Floats, fast: Floats, lags: Floats) -> Floats:
+def _ar2_correlations(slow: Floats, fast: Floats, lags: Ints) -> Floats:
     of_slow, of_fast = slow * (1 - fast**2), fast * (1 - slow**2)
-    return (of_slow * slow**lags - of_fast * fast**lags) / (of_slow - of_fast)
+    correlations: Floats = (of_slow * slow**lags - of_fast * fast**lags) / (of_slow - of_fast)
+    return correlations
 
 
 def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import mean
-from models.methods.pooled.common_factor import common_factor, forecast_factor
+from models.methods.pooled.common_factor import common_factor, forecast_factor, nowcast_factor
 from models.methods.pooled.regression import feature_effects
 from models.methods.pooled.seasonality import seasonal_indices
 from models.model import Forecast, Model
@@ -68,6 +68,8 @@ def _completed(history: Panel) -> Panel:
         return history
     expected = Pooled().forecast(history.until(history.last_month - late), np.empty(0), late).changes
     earlier, newest = np.hsplit(history.prices, [-late])
+    surprises = np.diff(np.log(newest / earlier[:, -1:]) - expected, prepend=0)
+    expected = expected + np.cumsum(nowcast_factor(earlier, surprises))
     filled = np.where(np.isnan(newest), earlier[:, -1:] * np.exp(expected), newest)
     return replace(history, prices=np.hstack([earlier, filled]))
 

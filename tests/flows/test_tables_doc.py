@@ -47,7 +47,11 @@ def assert_all_queries_and_exports_find_rows(home, tmp_path):
     for view in [*inspect(engine).get_view_names(), "runs", "imports"]:
         count = export(engine, tmp_path / "out.csv", view)
         export(engine, tmp_path / "out.xlsx", view)
-        assert count == len(pd.read_csv(tmp_path / "out.csv")) == len(pd.read_excel(tmp_path / "out.xlsx"))
+        assert (
+            count
+            == len(pd.read_csv(tmp_path / "out.csv"))
+            == len(pd.read_excel(tmp_path / "out.xlsx", engine="calamine"))
+        )
 
 
 def test_every_query_and_every_export_finds_rows(tmp_path):
@@ -71,7 +75,18 @@ def test_every_view_is_described_with_all_its_columns(tmp_path):
     inspector = inspect(new_database(tmp_path))
     pages = f"{PAGE}\n{(ROOT / 'docs/outlook.md').read_text('utf-8')}\n#"
     sections = dict(re.findall(r"^### (\w+)\n(.*?)(?=^#)", pages, re.DOTALL | re.MULTILINE))
-    common = {"source", "city", "district", "market", "series_id", "run_id", "group_name", "group_id"}
+    common = {
+        "source",
+        "city",
+        "district",
+        "market",
+        "series_id",
+        "run_id",
+        "group_name",
+        "group_id",
+        "stale",
+        "caveat",
+    }
 
     for view in inspector.get_view_names():
         described = sections[view] + sections["latest_forecasts"] * (view == "forecast_history")

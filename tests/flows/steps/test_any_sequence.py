@@ -66,9 +66,9 @@ def bring_a_file(home, model, chance, step):
     held = model.prices()
     if not revise and any(held.get((source, *key), value) != value for key, value in figures.items()):
         with pytest.raises(InputError, match="--revise"):
-            home.import_(f"{step}.csv", by_city(figures), source=source)
+            home.import_(f"{step}.csv", by_city(figures), source=source, market="resale")
         return
-    home.import_(f"{step}.csv", by_city(figures), revise, source=source)
+    home.import_(f"{step}.csv", by_city(figures), revise, source=source, market="resale")
     # A file that only repeats what a site gave leaves no record, and has nothing of its own to lose.
     for number in home.column(f"SELECT id FROM imports WHERE file = '{step}.csv'"):
         model.arrivals.append((number, source, figures))

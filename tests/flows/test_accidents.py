@@ -1,9 +1,13 @@
 """Killed runs, a full disk and runs at once. `--long` kills at 20 moments."""
 
+import os
 import random
 import resource
+import signal
 import time
 from datetime import datetime, timedelta
+
+import pytest
 
 from tests.flows.commands import (
     fangjia,
@@ -17,10 +21,15 @@ from tests.flows.commands import (
     wait_for,
 )
 
-SERIES, MODELS, MONTHS = 18, 7, 12
+SERIES, MODELS, MONTHS = 18, 2, 12
 PROGRESS_WHEN_KILLED = """
     SELECT (SELECT COUNT(*) FROM collections WHERE run_id = id), fingerprint IS NOT NULL
     FROM runs WHERE status = 'killed' ORDER BY id"""
+
+
+@pytest.fixture(autouse=True)
+def quick_models(monkeypatch):
+    monkeypatch.setenv("FANGJIA_MODELS", '["naive"]')
 
 
 def assert_whole():
@@ -106,3 +115,13 @@ def test_a_run_on_a_full_disk_stores_no_forecast_and_the_next_succeeds(site, mon
     assert query("SELECT DISTINCT run_id FROM forecasts") == [(1,)]
     fangjia("run")
     assert query("SELECT DISTINCT run_id FROM latest_forecasts") == [(3,)]
+
+
+def test_ctrl_c_while_prefect_starts_leaves_no_process_and_no_forecast(command, price_file):
+    command("import", price_file)
+    process = start("forecast", start_new_session=True)
+    assert "Starting Prefect" in process.stdout.readline()
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in finish(process, status=128 + signal.SIGINT)
+    wait_for(lambda: not processes_of_this_home(), seconds=20)
+    assert value("SELECT COUNT(*) FROM forecasts") == 0

@@ -1,9 +1,9 @@
 """Every figure of docs/accuracy.md but the ablation's, and the README's headline.
 
-    python -m benchmarks.accuracy [peers] [help] [placebos] [other] [years]
+    python -m benchmarks.accuracy [peers] [help] [placebos] [screen] [other] [years]
     python -m benchmarks.accuracy models [MODEL ...]
 
-Without arguments it prints the first five tables. `models` gives each model's error on the benchmark panels:
+Without arguments it prints the first six tables. `models` gives each model's error on the benchmark panels:
 those that take seconds, or those named; `all` adds ARIMA and the networks, which take hours.
 """
 
@@ -31,9 +31,11 @@ from models.engine.backtest import backtest
 from models.evaluation.measures import mean_scores
 from models.evaluation.ranking import common_cases, with_actuals
 from models.panel import NATIONAL, Panel, Signals, month_number
+from models.preprocessing.screening import Rule, screen
 from models.registry import MODELS, build
 from tests.models.panels import random_walks
 from tests.models.real_signals import beijing_with_unrelated_keywords, guangzhou_with_keywords
+from tests.models.signal_panels import planted, with_signals
 from tests.shared_data import DATA
 
 QUICK = ["naive", "damped", "gm11", "fgm", "mkfgm", "wmgm", "svr", "pooled", "recommended"]
@@ -149,6 +151,25 @@ def placebos() -> pd.Series:
     return pd.Series(ratios)
 
 
+def through_the_screen() -> pd.DataFrame:
+    """The share of signals kept against Beijing's official resale index, 2011 to 2020."""
+    beijing, noise = beijing_with_unrelated_keywords(), np.random.default_rng(0).standard_normal((4000, 120))
+    panels = {
+        "4,000 random walks": with_signals(beijing, noise.cumsum(axis=1)),
+        "4,000 random walks with drift": with_signals(beijing, (noise + 0.5).cumsum(axis=1)),
+        "39 unrelated keywords": beijing,
+        "4,000 that lead by 3 months, r = 0.6": with_signals(
+            beijing, planted(beijing.prices[0], 3, 0.6, noise)
+        ),
+    }
+    return pd.DataFrame(
+        {
+            rule: {name: screen(panel, Rule(screen=rule)).kept.mean() for name, panel in panels.items()}
+            for rule in ("change", "paper")
+        }
+    )
+
+
 def each_alone(panel: Panel, count: int) -> list[Panel]:
     return [panel.take(np.array([row])) for row in np.linspace(0, len(panel) - 1, count).astype(int)]
 
@@ -228,6 +249,7 @@ TABLES = {
     "peers": against_peers,
     "help": help_from_other_data,
     "placebos": placebos,
+    "screen": through_the_screen,
     "other": on_other_data,
     "years": by_year,
 }

@@ -81,8 +81,8 @@ def _effects(logs: Floats, forms: Floats, best_forms: Ints, lags: Ints) -> Float
         known = np.isfinite(outcome + changes + pending.sum(axis=0))
         if known.any(axis=0).sum() >= FEWEST_MONTHS // 2:
             effects[:, ahead - 1] = added_by(
-                np.nan_to_num(inputs),
-                np.nan_to_num(controls),
+                inputs,
+                controls,
                 outcome,
                 sample_weight=known * SAMPLE_DECAY ** np.arange(logs.shape[1])[::-1],
                 ridge_penalty=RIDGE_PENALTY * np.sqrt(ahead) / known.any(axis=0).sum(),
@@ -91,18 +91,20 @@ def _effects(logs: Floats, forms: Floats, best_forms: Ints, lags: Ints) -> Float
 
 
 def added_by(
-    inputs: Floats, controls: Floats, outcome: Floats, sample_weight: Floats, ridge_penalty: float
+    inputs: list[Floats], controls: list[Floats], outcome: Floats, sample_weight: Floats, ridge_penalty: float
 ) -> Floats:
     """Frisch-Waugh: regress the outcome on what the controls leave of the inputs, for the newest month.
 
-    The first two are variable by series by month. The penalty is set against the mean squared error.
+    Each variable is series by month, and counts as 0 where it is missing.
+    The penalty is set against the mean squared error.
     """
-    known = sample_weight > 0
-    root = np.sqrt(sample_weight[known] / sample_weight.sum())
-    past_inputs, past_controls = inputs[:, known] * root, controls[:, known] * root
-    explained = np.linalg.lstsq(past_controls.T, past_inputs.T)[0].T
-    news = past_inputs - explained @ past_controls
-    gram = news @ news.T + ridge_penalty * np.eye(len(inputs))
-    slopes = np.linalg.solve(gram, news @ (outcome[known] * root))
-    added: Floats = slopes @ (inputs[..., -1] - explained @ controls[..., -1])
+    variables = np.nan_to_num([*controls, *inputs, outcome], copy=False)
+    newest_controls, newest_inputs = np.split(variables[:-1, :, -1].copy(), [len(controls)])
+    variables *= np.sqrt(sample_weight / sample_weight.sum())
+    rows = variables.reshape(len(variables), -1)
+    gram, held, rest = rows @ rows.T, slice(len(controls)), slice(len(controls), None)
+    explained = np.linalg.lstsq(gram[held, held], gram[held, rest])[0].T
+    left = gram[rest, rest] - explained @ gram[held, rest]
+    slopes = np.linalg.solve(left[:-1, :-1] + ridge_penalty * np.eye(len(inputs)), left[:-1, -1])
+    added: Floats = slopes @ (newest_inputs - explained[:-1] @ newest_controls)
     return added

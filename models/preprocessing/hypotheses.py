@@ -62,9 +62,10 @@ def bears_on(history: Panel) -> Bools:
     return bearing
 
 
-def weigh_evidence(changes: Floats, forms: Floats, bearing: Bools, hypothesis: Ints, lags: int) -> Evidence:
+def weigh_evidence(history: Panel, changes: Floats, forms: Floats, bearing: Bools, lags: int) -> Evidence:
     """`changes` is series by month, and `forms` starts `lags` months earlier."""
-    prices = _regional_changes(changes, bearing)[:, None]
+    hypothesis = hypothesis_numbers(history)
+    prices = _regional_changes(history, changes, bearing)[:, None]
     month_before = np.where(known_at_all_lags(forms, lags), forms[..., lags - 1 : -1], np.nan)
     products = standardised(prices) * standardised(month_before)
     months = np.isfinite(products).sum(axis=-1)
@@ -90,8 +91,12 @@ def weigh_evidence(changes: Floats, forms: Floats, bearing: Bools, hypothesis: I
     return Evidence(form, strength[best].argmax(axis=-1) + 1, p_values[best])
 
 
-def _regional_changes(changes: Floats, bearing: Bools) -> Floats:
+def _regional_changes(history: Panel, changes: Floats, bearing: Bools) -> Floats:
     """Signal by month: the mean standardised change of the series that each bears on."""
-    counts = bearing.T @ np.isfinite(changes).astype(np.float64)
-    means: Floats = bearing.T @ np.nan_to_num(standardised(changes)) / np.where(counts > 0, counts, np.nan)
+    # A city's series have the same signals, so they are summed first.
+    _, first = np.unique(history.city, return_index=True)
+    total, count = (
+        bearing[first].T @ part[first] for part in group_totals(standardised(changes), history.city)
+    )
+    means: Floats = total / np.where(count > 0, count, np.nan)
     return means

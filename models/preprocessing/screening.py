@@ -23,7 +23,6 @@ from models.preprocessing.hypotheses import (
     FORMS,
     LEVEL,
     bears_on,
-    hypothesis_numbers,
     in_all_forms,
     weigh_evidence,
 )
@@ -90,8 +89,15 @@ class Selection:
         return np.equal(self.verdict, Verdict.KEPT)
 
     def strongest(self, count: int) -> Ints:
-        """Each series' first signals, with the kept ones leading in order of strength."""
-        return np.where(self.kept, -self.strength, np.inf).argsort(axis=1, kind="stable")[:, :count]
+        """Each series' kept signals in order of strength, padded to `count` with one that was not kept."""
+        series, signal = np.nonzero(self.kept)
+        # Few are kept, so only those are sorted.
+        order = np.lexsort((-self.strength[series, signal], series))
+        rank = np.arange(len(series)) - np.searchsorted(series, series)
+        count = min(count, self.verdict.shape[1])
+        signals = np.repeat(self.kept.argmin(axis=1)[:, None], count, axis=1)
+        signals[series[rank < count], rank[rank < count]] = signal[order][rank < count]
+        return signals
 
     def table(self, history: Panel) -> pd.DataFrame:
         """A row for each series and each signal that can bear on it, with their own correlations."""
@@ -121,36 +127,35 @@ def screen(history: Panel, rule: Rule) -> Selection:
     """Judge every signal for every series, on `history` alone."""
     shape = len(history), len(history.signals.name)
     form, lag = np.zeros((2, *shape), dtype=np.int8)
-    strength, verdict = np.full(shape, np.nan), np.full(shape, Verdict.ELSEWHERE, dtype=np.int8)
     if not all(shape):
-        return Selection(rule, verdict, lag, form, strength)
+        return Selection(rule, np.empty(shape, np.int8), lag, form, np.empty(shape))
     bearing = bears_on(history)
     prices, changes, forms = _screened(history, rule)
     if rule.screen == "paper":
-        pairs = np.nonzero(bearing)
+        pairs, strength = np.nonzero(bearing), np.full(shape, np.nan)
         sizes = np.abs(_at_lags(prices, forms, rule, pairs[0], pairs[1], np.full(len(pairs[0]), LEVEL)))
         lag[pairs], strength[pairs] = sizes.argmax(axis=1) + 1, sizes.max(axis=1)
         bar, failed = rule.min_correlation, Verdict.WEAK
     else:
-        evidence = weigh_evidence(changes, forms, bearing, hypothesis_numbers(history), rule.lags)
-        form[:], lag[:], strength[:] = evidence.form, evidence.lag, -evidence.p_value
+        evidence = weigh_evidence(history, changes, forms, bearing, rule.lags)
+        form[:], lag[:], strength = evidence.form, evidence.lag, np.broadcast_to(-evidence.p_value, shape)
         bar, failed = -rule.significance, Verdict.CHANCE
 
     idle = newest(history.signals.values, IDLE_MONTHS)
     has_signal = known_at_all_lags(forms[:, CHANGE], rule.lags)
-    shared_months = np.isfinite(changes).astype(np.float32) @ has_signal.T
+    too_short = np.isfinite(changes).astype(np.float32) @ has_signal.T < FEWEST_MONTHS
     # A short series borrows the test of the others. The first fault that applies is the one given.
     faults = {
         Verdict.ELSEWHERE: ~bearing,
         Verdict.STALE: np.isnan(idle[:, -1]),
-        Verdict.SHORT: np.isnan(strength) & (shared_months < FEWEST_MONTHS),
+        Verdict.SHORT: np.isnan(strength) & too_short,
         Verdict.FLAT_PRICE: np.isnan(strength) & ~centred(changes).any(axis=1, keepdims=True),
         Verdict.CONSTANT: np.isnan(strength) | ~centred(idle).any(axis=1),
         failed: strength <= bar,
     }
     verdict = np.select(list(faults.values()), np.array(list(faults), np.int8), np.int8(Verdict.KEPT))
     tested = (verdict == Verdict.KEPT) | (verdict == failed)
-    return Selection(rule, verdict, np.where(tested, lag, 0), form, np.where(tested, strength, np.nan))
+    return Selection(rule, verdict, lag * tested, form, strength)
 
 
 def _screened(history: Panel, rule: Rule) -> tuple[Floats, Floats, Floats]:

@@ -1,10 +1,12 @@
-"""The parts of `pooled`, on inputs small enough to work by hand."""
+"""The parts of `pooled` and of the signals' regression, on inputs small enough to work by hand."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import toeplitz
 
 from models.arrays import ewma, ewma_of_known
+from models.methods.leads import added_by
 from models.methods.pooled import common_factor as factor
 from models.methods.pooled.features import mean_of_others, volatility
 from models.methods.pooled.regression import robust_ridge
@@ -67,3 +69,18 @@ def test_a_season_is_shrunk_by_how_well_one_year_foretells_the_other(years, expe
 def test_seasonal_indices_start_with_the_coming_month_and_ignore_the_trend():
     season = 0.01 * np.sin(np.pi * np.arange(101 + 12) / 6)
     assert_allclose(seasonal_indices(0.02 + season[None, :101])[0], season[101:], atol=0.001)
+
+
+def test_levinsons_recursion_solves_the_toeplitz_system():
+    autocovariances, values = np.array([[2, 0.5, 0.25, 0.1]]), np.array([1.0, 2, -1])
+    errors, variances, dual = factor.levinson(autocovariances, values)
+    assert_allclose(toeplitz(autocovariances[0, :3]) @ dual[0], values)
+    # The second month is forecast as a quarter of the first.
+    assert_allclose([errors[0, :2], variances[0, :2]], [[1, 1.75], [2, 1.875]])
+
+
+def test_a_signal_adds_only_what_the_controls_leave_of_it():
+    # The signal is 5 plus news of -1 or 1, and the outcome 7 plus twice the news. The penalty halves that.
+    signal, outcome = np.array([[4.0, 6, 4, 6, 8]]), np.array([[5.0, 9, 5, 9, NAN]])
+    added = added_by([signal], [np.ones((1, 5))], outcome, np.isfinite(outcome) * 1.0, ridge_penalty=1)
+    assert added == pytest.approx([3])

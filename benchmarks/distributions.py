@@ -31,6 +31,13 @@ def calibration(cases: pd.DataFrame) -> pd.DataFrame:
     return 100 * pd.DataFrame({"cases, %": gaps.size() / len(cases), "gap, points": gaps.mean()}).T
 
 
+def calmness(panel: Panel) -> pd.Series:
+    """Origins in thirds, by the size of the monthly moves in the year before."""
+    moves = np.nanmean(np.abs(np.diff(np.log(panel.prices))), axis=0)
+    past_year = pd.Series(moves, np.arange(panel.first_month, panel.last_month) + 1).rolling(12).mean()
+    return pd.qcut(past_year.loc[FIRST_ORIGIN:], 3, ["calm", "middling", "lively"])
+
+
 def monthly_coverage(panel: Panel, results: Sequence[Result]) -> pd.DataFrame:
     """By year ahead: how often the paths' 80% range of a single month's change held."""
     held = []
@@ -48,9 +55,11 @@ def main() -> None:
     cases = with_actuals(panel, result.forecasts).dropna(subset="actual")
     cases = cases.assign(year_ahead=(cases["horizon"] + 11) // 12, year=1970 + cases["origin"] // 12)
     first_year = cases[cases["year_ahead"] == 1]
+    first_year = first_year.assign(past_year=first_year["origin"].map(calmness(panel)))
     tables = {
         "By year ahead": mean_scores(cases, ["year_ahead"])[MEASURES],
         "The first year ahead, by year of origin": mean_scores(first_year, ["year"])[MEASURES].T,
+        "The same, by the year before the origin": mean_scores(first_year, ["past_year"])[MEASURES],
         "p_fall, 1 to 12 months": calibration(first_year),
         "p_fall, 12 months": calibration(cases[cases["horizon"] == 12]),
         "p_fall, 1 to 36 months": calibration(cases),

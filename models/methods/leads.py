@@ -98,7 +98,7 @@ def added_by(
     Each variable is series by month, and counts as 0 where it is missing.
     The penalty is set against the mean squared error.
     """
-    variables = np.nan_to_num([*controls, *inputs, outcome], copy=False)
+    variables = np.nan_to_num(np.stack([*controls, *inputs, outcome]), copy=False)
     newest_controls, newest_inputs = np.split(variables[:-1, :, -1].copy(), [len(controls)])
     variables *= np.sqrt(sample_weight / sample_weight.sum())
     rows = variables.reshape(len(variables), -1)

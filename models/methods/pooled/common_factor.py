@@ -62,7 +62,8 @@ def nowcast_factor(prices: Floats, surprises: Floats) -> Floats:
     past, new = (np.clip(each / size, -SHOCK_LIMIT, SHOCK_LIMIT) for each in (shocks, surprises))
     common_share = mean(mean(past, axis=0) ** 2) / (mean(mean(past**2, axis=0)) + 1e-9)
     gain = common_share / (1 + (np.isfinite(new).sum(axis=0) - 1) * common_share)
-    return np.nan_to_num(gain * np.nansum(new, axis=0) * quantile(size.T))
+    nowcast: Floats = np.nan_to_num(gain * np.nansum(new, axis=0) * quantile(size.T))
+    return nowcast
 
 
 def forecast_factor(changes: Floats, horizon: int) -> Floats:
@@ -136,4 +137,4 @@ def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:
     )
     prior = np.where(trend[:, 0] == 0, NO_TREND_PRIOR, 1) / (1 + squared_pace / USUAL_PACE**2) ** PACE_POWER
     weights: Floats = prior * np.exp(-TEMPERING * (loss - loss.min()))
-    return weights / weights.sum()
+    return np.divide(weights, weights.sum())

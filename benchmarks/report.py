@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
@@ -11,17 +12,24 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 from sqlalchemy import Engine
 
+from benchmarks.decade import made_up_group
 from flows.report.page import write_report
 from flows.settings import Settings
 from storage.database import writing
 from storage.figures.revisions import Arrival, store_prices
+from storage.outlook import replace_positions, store_group
 from tests.flows.stored import TODAY, add_run, forecast, months, new_database
 
 MONTHS = 180
+POSITION = {
+    "peak_month": "2021-08", "from_peak_pct": -9.0, "months_falling": 3, "previous_origin": "2023-11",
+    "month": "2024-11", "forecast_before": 9900.0, "forecast_now": 9800.0, "surprise_pct": -0.2,
+    "from_backtest": 0,
+}  # fmt: skip
 
 
 def filled_database(folder: Path, count: int) -> Engine:
-    """Random walks, and made-up results of the default models for two runs."""
+    """Random walks, and made-up results of the default models for two runs, with groups."""
     rng, engine, ids = np.random.default_rng(0), new_database(folder), np.arange(1, count + 1)
     prices = pd.DataFrame({"city": np.repeat([f"Town {n}" for n in ids], MONTHS)}).assign(
         month=np.tile(months("2023-12", MONTHS), count),
@@ -39,7 +47,13 @@ def filled_database(folder: Path, count: int) -> Engine:
 
     for origin in ("2023-11", "2023-12"):
         outcomes = [forecast(0, 10_123.4, rng.normal(0, 0.3), origin, model) for model in Settings().models]
-        add_run(engine, *({name: for_every_series(f) for name, f in one.items()} for one in outcomes))
+        run_id = add_run(
+            engine, *({name: for_every_series(f) for name, f in one.items()} for one in outcomes)
+        )
+    with writing(engine) as connection:
+        replace_positions(connection, run_id, "series", pd.DataFrame({"id": ids, **POSITION}))
+        for name, market in product(("all", "tier1", "tier2", "tier3"), ("new", "resale")):
+            store_group(connection, run_id, "file", 0, made_up_group(name, market, pd.Period(origin)))
     return engine
 
 
@@ -51,7 +65,7 @@ def seconds_in_browser(page: Page, report: Path) -> dict[str, float]:
         return perf_counter() - start
 
     return {
-        "open": until("#ranking a", lambda: page.goto(report.as_uri())),
+        "open": until("#rising .main-svg", lambda: page.goto(report.as_uri())),
         "sort": until("[aria-sort=ascending]", lambda: page.click("[aria-sort] button")),
         "filter": until("#ranking a:text-is('Town 99')", lambda: page.fill("[name=search]", "town 99")),
         "pick": until("#past .main-svg", lambda: page.click("#ranking a")),

@@ -50,6 +50,7 @@ SERIES_PARTS = {
         FROM ({COUNTED_FITS}) t CROSS JOIN forecasts f
         WHERE t.model = 'recommended' AND t.origin >= :since AND t.run_id < :run
           AND f.run_id = t.run_id AND f.series_id = t.series_id AND f.model = t.model
+          AND f.horizon <= {PAST_MONTHS}
         ORDER BY t.series_id, t.origin, f.horizon""",
     # Each run replaces the scores, so they may be of a later run whose newest month was withdrawn.
     "scores": f"""

@@ -23,5 +23,5 @@ def _sentences() -> list[tuple[re.Pattern[str], dict[str, str]]]:
 
 
 def _pattern(template: str) -> re.Pattern[str]:
-    """Each {name} stands for a number or a word."""
-    return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>\\S+?)", re.escape(template)))
+    """Each {name} stands for any text."""
+    return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(template)))

@@ -5,6 +5,7 @@ Months are numbers, as in a panel. Small tables are lists of rows, whose columns
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -21,6 +22,9 @@ BANDS = ("forecast", "lo80", "hi80", "lo95", "hi95")
 COUNTS = ("expected", "lo80", "hi80")
 
 Described = dict[str, Any]
+
+# Every price has a month, and few months are distinct.
+_month_number = cache(month_number)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ def _history(prices: Rows, origin: str | None) -> History:
 
 
 def _monthly(by_month: Mapping[str, float | None]) -> Described:
-    values = {month_number(month): value and _significant(value) for month, value in by_month.items()}
+    values = {_month_number(month): value and _significant(value) for month, value in by_month.items()}
     months = range(min(values, default=0), max(values, default=-1) + 1)
     return {"start": months.start, "prices": list(map(values.get, months))}
 
@@ -138,12 +142,13 @@ def _revision(row: Row[Any], scale: float) -> Described:
 
 
 def _past(series: Row[Any], history: History, rows: Rows) -> list[Described]:
-    """The newest forecasts of the track record."""
+    """The track record's forecasts from the year before the current one."""
+    months = range(month_number(series.origin) - PAST_MONTHS, month_number(series.origin))
     return [
         {"origin": month_number(fit.origin), "forecast": _scaled(path, history.scale(fit))}
         for fit, path in _paths(rows)
-        if fit.origin < series.origin and fit.origin in history.values
-    ][-PAST_MONTHS:]
+        if month_number(fit.origin) in months and fit.origin in history.values
+    ]
 
 
 def _paths(rows: Rows) -> list[tuple[Row[Any], list[float]]]:

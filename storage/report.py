@@ -18,7 +18,9 @@ SERIES_AT_ONCE = 200
 PAST_MONTHS = 12
 SCORED = "horizon IN (1, 3, 6, 12, 24, 36)"
 CYCLE = "peak_month, from_peak_pct, months_falling, back_to_month, p_low_past"
-REVISION = "month, forecast_before, forecast_now, change_pct, surprise_pct, outlook_pct, from_backtest"
+REVISION = """
+    previous_origin, month, forecast_before, forecast_now, change_pct, surprise_pct, outlook_pct,
+    from_backtest"""
 
 NEWEST_RUN = "SELECT id, started_at, version FROM runs WHERE id = (SELECT MAX(run_id) FROM latest_runs)"
 SERIES = """

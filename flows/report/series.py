@@ -131,6 +131,7 @@ def _revision(row: Row[Any], scale: float) -> Described:
     before, now = _scaled([row.forecast_before, row.forecast_now], scale)
     change, surprise, outlook = _rounded([row.change_pct, row.surprise_pct, row.outlook_pct])
     return {
+        "previousOrigin": month_number(row.previous_origin),
         "month": month_number(row.month),
         "before": before,
         "now": now,

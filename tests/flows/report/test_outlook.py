@@ -50,14 +50,17 @@ def test_the_report_opens_with_the_figures_of_the_views(official, open_report):
     assert rows(page, "#groupAccuracy .backtest")[0].startswith("1 month")
 
 
-def test_a_run_for_one_city_says_what_it_did_and_foreign_cities_have_no_tiers(tmp_path, open_report):
+def test_changes_say_what_the_run_did_and_foreign_cities_have_no_tiers(tmp_path, open_report):
     engine = new_database(tmp_path)
-    for city in ("Austin", "Boston", "Denver"):
-        add_prices(engine, city, RISING, source="zillow", market="", unit="USD")
-    run_forecast(engine)
+    for last, prices in (("2023-09", RISING[:-3]), ("2023-12", RISING)):
+        for city in ("Austin", "Boston", "Denver"):
+            add_prices(engine, city, prices, last, source="zillow", market="", unit="USD")
+        run_forecast(engine)
     page = open_report(run_forecast(engine, regions=["Austin"]))
 
     expect(page.locator("#changes")).to_contain_text("refitted 1 of 3 markets, 0 of them with new prices")
+    expect(page.locator("#changes h2")).to_have_text("What changed since the last forecast")
+    assert "(Sep 2023)" in rows(page, "#changes")[0]
     assert texts(page, "#byGroup tbody a") == ["All 3 cities"]
 
 

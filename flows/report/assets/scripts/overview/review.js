@@ -36,6 +36,14 @@ function showCycle(listed, groups) {
   fill("cycle", note(summary), ...groupsAndSeries(columns, groups.filter(hasCycle), "deepestFalls", deepest));
 }
 
+const sinceLastMonth = ({ origin, revision }) => revision.previousOrigin === origin - 1;
+const changesTitle = (revised) => say(revised.every(sinceLastMonth) ? "changes" : "changesSinceEarlier");
+
+const earlierForecast = (series) => [
+  !sinceLastMonth(series) && element("span.about", `(${monthName(series.revision.previousOrigin)}) `),
+  change(growth(series.base, series.revision.before)),
+];
+
 const REVISION_COLUMNS = [
   {
     title: say("period"),
@@ -45,7 +53,7 @@ const REVISION_COLUMNS = [
   {
     title: say("before"),
     style: ".wide",
-    cell: (series) => change(growth(series.base, series.revision.before)),
+    cell: earlierForecast,
   },
   { title: say("now"), style: ".wide", cell: (series) => change(growth(series.base, series.revision.now)) },
   { title: say("surprise"), cell: ({ revision }) => change(revision.surprise) },
@@ -72,6 +80,7 @@ function showChanges(listed, groups) {
   const moved = (sign) => revised.filter(({ revision }) => direction(revision.change) === sign);
   const counts = { up: whole(moved(1).length), down: whole(moved(-1).length), same: whole(moved(0).length) };
   const largestRevisions = firstBy(({ revision }) => Math.abs(revision.change), [...moved(1), ...moved(-1)]);
+  find("#changes h2").textContent = changesTitle(revised);
   fill(
     "changes",
     note([revised.length ? say("changeSummary", counts) : say("noEarlierForecast"), runSummary(listed)]),

@@ -6,7 +6,7 @@ const sameRegion = (one, other) => ["group", "city", "district"].every((name) =>
 
 // The official index first, and a city before its districts.
 const inCityOrder = (one, other) =>
-  one.district.localeCompare(other.district, "zh") ||
+  one.district?.localeCompare(other.district, "zh") ||
   SOURCES.indexOf(one.source) - SOURCES.indexOf(other.source) ||
   one.market.localeCompare(other.market);
 

@@ -3,15 +3,13 @@
 const SPANS_IN_YEARS = ["2", "5", "all"];
 
 function siblingTabs(series) {
-  const siblings = series.group
-    ? GROUPS
-    : SERIES.filter((other) => other.city === series.city).sort(inCityOrder);
+  const siblings = [...GROUPS, ...SERIES].filter((other) => sameRegion(other, series)).sort(inCityOrder);
   const siblingTab = (other, at) =>
     tab(`sibling-${at}`, marketAndSource(other), other === series, {
       market: other.market,
       source: other.source,
     });
-  return element("nav.tabs", siblings.filter((other) => sameRegion(other, series)).map(siblingTab));
+  return element("nav.tabs", siblings.map(siblingTab));
 }
 
 function summaryOf(series) {
@@ -25,6 +23,8 @@ function summaryOf(series) {
     price: price(series, series.base),
     unit,
   });
+  const members = { count: whole(series.members), places: placesOf(series) };
+  const words = { base: base.trim(), origin, month, forecast, low, high, ...members };
   const figures = [
     horizonsUpTo(series.forecast.length, [1, 3, 12, 24]).map((at) => horizonFigure(series, at)),
     fallFigure(series),
@@ -34,7 +34,7 @@ function summaryOf(series) {
     risingFigure(series),
   ];
   return [
-    element("p.standfirst", say("regionSummary", { base: base.trim(), origin, month, forecast, low, high })),
+    element("p.standfirst", say(series.group ? "groupSummary" : "regionSummary", words)),
     caveatNotes(series),
     element("dl.figures", figures),
   ];
@@ -81,8 +81,10 @@ function showFan(series, chosenYears) {
 }
 
 function showRevision(series) {
+  if (!series.revision) return fill("revised");
   const columns = [{ ...REGION_COLUMN, title: "" }, ...REVISION_COLUMNS];
-  fill("revised", series.revision && [backtestRemark([series]), table(columns, [series])]);
+  find("#revised h2").textContent = changesTitle([series]);
+  fill("revised", backtestRemark([series]), table(columns, [series]));
 }
 
 function showWarnings({ group, warnings, warningCount }) {

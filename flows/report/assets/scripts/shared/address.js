@@ -25,9 +25,9 @@ function namedSeries({ group, city = "", district = "", market, source }) {
   const sameName = (series) => series.city === city && series.district === district;
   const inCity = (series) =>
     series.city === city || [city, city + district].some((name) => spelled(name)(series));
-  const candidates = group
-    ? GROUPS.filter((one) => one.group === group)
-    : SERIES.filter(inCity).sort(inCityOrder);
+  const candidates = (group ? GROUPS.filter((one) => one.group === group) : SERIES.filter(inCity)).sort(
+    inCityOrder,
+  );
   const wishes = [
     (series) => group || spelled(city + district)(series),
     (series) => !source || series.source === source,

@@ -50,13 +50,11 @@ const chance = (fraction) =>
 const unitName = ({ unit, baseMonth }) =>
   Number.isFinite(baseMonth) ? say("indexBase", { month: monthName(baseMonth) }) : translate("unit", unit);
 
-// What a count of a source's series is a count of.
-const placesOf = ({ source }) =>
-  say(ofSource(source).some((one) => one.district) ? "regionsNoun" : "citiesNoun");
+// Only the user's own groups can hold districts.
+const placesOf = ({ group }) => say(`group:${group}` in LABELS ? "citiesNoun" : "regionsNoun");
 
 function regionName(series) {
-  if (series.group === "all")
-    return say("allPlaces", { count: whole(series.members), places: placesOf(series) });
+  if (series.group === "all") return say("allPlaces", { count: whole(series.members) });
   return series.group ? translate("group", series.group) : joined(series.city, series.district);
 }
 

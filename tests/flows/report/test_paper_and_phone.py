@@ -11,7 +11,7 @@ from tests.flows.stored import add_prices, add_run, forecast, new_database
 
 # Runs after the report's own listener: the labels that each chart then has on its axes.
 NOTE_AXES = """addEventListener("beforeprint", () => {
-  const ticks = (chart, axis) => [...chart.querySelectorAll(`.${axis}tick`)].map((tick) => tick.textContent);
+  const ticks = (chart, axis) => [...chart.querySelectorAll(`g.${axis}tick`)].map((tick) => tick.textContent);
   const charts = [...document.querySelectorAll("main:not([hidden]) .chart")];
   window.axes = charts.flatMap((chart) => [ticks(chart, "x"), ticks(chart, "y")]);
 })"""

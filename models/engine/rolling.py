@@ -13,13 +13,24 @@ from models.methods.combination import BacktestHistory, Combination, blend
 from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import Cleaned, clean
-from models.uncertainty.dependence import lasting_shares, shock_seeds, variance_shares
+from models.uncertainty.dependence import (
+    lasting_shares,
+    shares_by_month,
+    shock_seeds,
+    tier_correlations,
+    tiers_of,
+)
 from models.uncertainty.distribution import Distribution
 from models.uncertainty.track_record import TrackRecord
 from models.uncertainty.widths import Constants, evidence_of, half_widths
 
 # A model that is no combination is its own only member.
 ITSELF = "itself"
+NO_FORECASTS: Arrays = {
+    **dict.fromkeys(["changes", "half_widths"], np.empty((0, LONGEST_HORIZON))),
+    **dict.fromkeys(["tier_correlations", "reasons"], np.empty(0)),
+    "shares": np.zeros((2, LONGEST_HORIZON)),
+}
 
 
 class Engine:
@@ -31,7 +42,7 @@ class Engine:
         self.origins = Origins(panel)
         self.points = PointForecasts(self.origins, wanted, horizon, backend)
         self._wanted, self._horizon, self._backend = wanted, horizon, backend
-        self._seeds = shock_seeds(panel)
+        self._seeds, self._tiers = shock_seeds(panel), tiers_of(panel)
         self._members = cache(self._members_at)
         self._cleaned = lru_cache(maxsize=1)(self._cleaned_at)
 
@@ -93,7 +104,9 @@ class Engine:
         # Steps are left in, because the intervals have to hold those too.
         errors = _changes_since(cleaned.unspiked, record.ages) - past
         panel = self.origins.panel
-        return TrackRecord(panel.city[rows], cleaned, panel.months_per_step, forecast, errors, record.ages)
+        return TrackRecord(
+            panel.city[rows], self._tiers[rows], cleaned, panel.months_per_step, forecast, errors, record.ages
+        )
 
     def _forecasts(self, members: Mapping[str, Model], origin: int, rows: Ints) -> dict[str, Floats]:
         """Where one member failed, none counts: the rest would be other numbers under the same name."""
@@ -112,7 +125,10 @@ class Engine:
 
     def _key(self, model: Model, origin: int, rows: Ints) -> str:
         members = self._members(model, origin).values()
-        return self.points.key("result", model, [*self.origins.past(model, origin), origin], rows, *members)
+        tiers = self._tiers[self.origins.published(origin).counts > 0].tolist()
+        return self.points.key(
+            f"result for tiers {tiers}", model, [*self.origins.past(model, origin), origin], rows, *members
+        )
 
     def _fits(self, model: Model, origin: int) -> list[Fit]:
         months = [*self.origins.past(model, origin), origin]
@@ -144,7 +160,8 @@ class Engine:
         return {
             "changes": changes[places],
             "half_widths": widths[places],
-            "shares": variance_shares(record, lasting),
+            "shares": shares_by_month(record, lasting),
+            "tier_correlations": tier_correlations(record)[places],
             "reasons": np.array(reasons, np.str_),
         }
 
@@ -152,17 +169,14 @@ class Engine:
         wanted, rows = self._wanted[origin], self.points.rows(model, origin)
         skipped = np.flatnonzero(wanted & ~self.origins.usable(model, origin)).tolist()
         outcomes = [(row, "skipped", self.origins.why_skipped(model, origin, row)) for row in skipped]
-        if arrays is None:
-            nothing, shares = np.empty((0, self._horizon)), np.zeros((3, self._horizon))
-            arrays = {"changes": nothing, "half_widths": nothing, "shares": shares, "reasons": np.empty(0)}
+        arrays = arrays or NO_FORECASTS
         failed = np.isnan(arrays["changes"][:, 0])
         failures = zip(rows[failed].tolist(), arrays["reasons"].tolist(), strict=True)
         outcomes += [(row, "failed", reason) for row, reason in failures if wanted[row]]
         kept = ~failed & wanted[rows]
         changes, widths = (arrays[name][kept, : self._horizon] for name in ("changes", "half_widths"))
-        distribution = Distribution(
-            changes, widths, arrays["shares"][:, : self._horizon], self._seeds[rows[kept]]
-        )
+        shares, correlations = arrays["shares"][:, : self._horizon], arrays["tier_correlations"][kept]
+        distribution = Distribution(changes, widths, shares, correlations, self._seeds[:, rows[kept]])
         start = self.origins.published(origin).prices[rows[kept]]
         return Result(label, origin, rows[kept], start, distribution, outcomes)
 

@@ -1,11 +1,11 @@
 """The joint distribution of log price changes over series and months: a multivariate Student's t.
 
-Each month brings a shock to the whole market, one to each city and one to each series. An error is the sum
+Each month brings a shock to the whole market, and one to each tier, city and series. An error is the sum
 of the shocks so far, weighted by their age (a moving average, as in Wold's decomposition). The weights follow
 from how the intervals widen, so bounds, chances and paths are one distribution.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, Self
 
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit
 
 from models.panel import Bools, Floats, Ints
+from models.uncertainty.dependence import variance_shares
 
 DEGREES_OF_FREEDOM = 4
 QUANTILES = {"lo80": 0.1, "hi80": 0.9, "lo95": 0.025, "hi95": 0.975}
 HALF_WIDTH_IN_SCALES = float(stdtrit(DEGREES_OF_FREEDOM, QUANTILES["hi80"]))
 # Half of the draws mirror the other half, so that their median is the forecast.
 DRAWS = 1000
-MARKET_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ class Marginals:
 class Distribution(Marginals):
     """Its rows are series."""
 
-    # Market, city and own, by horizon: their shares of the variance that each further month adds.
+    # Of the variance that each further month adds: the market's and the city's shares, by horizon.
     shares: Floats
-    # For each series, the seeds of its city's shocks and of its own.
+    tier_correlations: Floats
+    # Market, tier, city and own, by series. Series with the same seed get the same shocks.
     seeds: Ints
 
     def take(self, rows: Ints | Bools) -> Self:
-        return replace(
-            self, median=self.median[rows], half_widths=self.half_widths[rows], seeds=self.seeds[rows]
-        )
+        marginals = self.median[rows], self.half_widths[rows]
+        return type(self)(*marginals, self.shares, self.tier_correlations[rows], self.seeds[:, rows])
 
     def weighted_sums(self, weights: Floats) -> Marginals:
         """Exactly what the paths' sums would give with endless draws. `weights` is sum by series."""
@@ -77,26 +77,26 @@ class Distribution(Marginals):
     def paths(self) -> Floats:
         """Draws by series by horizon."""
         horizon = self.median.shape[1]
-        market, city, own = _by_age(self._impulse_responses().astype(np.float32))
-        errors = market @ _market_shocks(horizon)
-        for row, (city_seed, own_seed) in enumerate(self.seeds.tolist()):
-            errors[row] += city[row] @ _shocks(city_seed, horizon) + own[row] @ _shocks(own_seed, horizon)
+        errors = np.zeros((len(self.median), horizon, DRAWS // 2), np.float32)
+        for responses, seeds in zip(self._impulse_responses().astype(np.float32), self.seeds, strict=True):
+            for row, by_age in enumerate(_by_age(responses)):
+                errors[row] += by_age @ _shocks(int(seeds[row]), horizon)
         errors *= _turbulence()
         paths = np.concatenate([errors, -errors], axis=2, dtype=np.float64)
         paths += self.median[..., None]
         return paths.transpose(2, 0, 1)
 
     def _impulse_responses(self) -> Floats:
-        """Market, city and own, by series by age: what a shock of that age adds to the error."""
-        return np.sqrt(np.diff(self.scale**2, prepend=0) * self.shares[:, None])
+        """Market, tier, city and own, by series by age: what a shock of that age adds to the error."""
+        added_variance = np.diff(self.scale**2, prepend=0)
+        return np.sqrt(added_variance * variance_shares(self.shares, self.tier_correlations))
 
     def _responses_of_sum(self, weights: Floats, responses: Floats) -> Floats:
         """Shaped like the responses: what the shocks that reach each series add to a weighted sum."""
-        market, city, own = responses * weights[:, None]
-        _, cities = np.unique(self.seeds[:, 0], return_inverse=True)
-        by_city = np.zeros_like(city)
-        np.add.at(by_city, cities, city)
-        return np.stack([np.broadcast_to(market.sum(axis=0), own.shape), by_city[cities], own])
+        distinct, shock = np.unique(self.seeds, return_inverse=True)
+        totals = np.zeros((len(distinct), responses.shape[-1]))
+        np.add.at(totals, shock, responses * weights[:, None])
+        return totals[shock]
 
 
 def _by_age(responses: NDArray[Any]) -> NDArray[Any]:
@@ -107,16 +107,10 @@ def _by_age(responses: NDArray[Any]) -> NDArray[Any]:
 
 @lru_cache(maxsize=512)
 def _shocks(seed: int, horizon: int) -> NDArray[np.float32]:
-    """Month by draw. Months are drawn in order, so the first ones do not depend on the horizon."""
-    return np.random.default_rng(seed).standard_normal((horizon, DRAWS // 2), np.float32)
-
-
-@cache
-def _market_shocks(horizon: int) -> NDArray[np.float32]:
-    """Every series shares these, so no mean averages their sampling error out. Their moments are matched."""
-    shocks = _shocks(MARKET_SEED, horizon).astype(float)
-    whitened = np.linalg.solve(np.linalg.cholesky(shocks @ shocks.T / shocks.shape[1]), shocks)
-    return whitened.astype(np.float32)
+    """Month by draw, with their moments matched. The first months do not depend on the horizon."""
+    shocks = np.random.default_rng(seed).standard_normal((horizon, DRAWS // 2), np.float32)
+    whitening = np.linalg.inv(np.linalg.cholesky(shocks @ shocks.T / shocks.shape[1]))
+    return np.asarray(whitening @ shocks, np.float32)
 
 
 @cache

@@ -11,6 +11,7 @@ class TrackRecord:
     """One model on the series begun by an origin, as far as it was known then. NaN where it was not."""
 
     city: Names
+    tier: Ints
     history: Cleaned
     months_per_step: int
     # Log changes, series by horizon.

@@ -29,7 +29,7 @@ class Constants:
     # The noise term: this multiple of the typical error a month ahead, times this power of the horizon.
     noise_multiple: float = 1.55
     noise_growth: float = 0.31
-    # The turn term: its pace a month for usual noise, and the power of the noise that it grows with.
+    # The turn term: its pace a month for usual noise, and the power of the panel's noise that it grows with.
     turn_pace: float = 0.008
     turn_elasticity: float = 0.29
     # The sum of those counts as this many independent errors.
@@ -44,6 +44,8 @@ class Evidence:
     noise: Floats
     typical_error: Floats
     independent_errors: Floats
+    # The panel's mean noise for each month of a step, and the market's share of a year's variance.
+    market_noise: Floats
     market_share: Floats
     # A step in the newest month, which may yet be taken back.
     newest_step: Floats
@@ -55,7 +57,7 @@ def half_widths(evidence: Evidence, horizon: int, constants: Constants) -> Float
     steps = np.arange(1, horizon + 1)
     months = steps * evidence.months_per_step
     noise = constants.noise_multiple * evidence.noise * steps**constants.noise_growth
-    restlessness = (evidence.noise / evidence.months_per_step / USUAL_NOISE) ** constants.turn_elasticity
+    restlessness = (evidence.market_noise / USUAL_NOISE) ** constants.turn_elasticity
     pace = constants.turn_pace * restlessness * np.sqrt(evidence.market_share)
     prior = noise + pace * months**2 / (months + TURN_MONTHS)
     learnt = evidence.typical_error.shape[1]
@@ -77,11 +79,13 @@ def evidence_of(record: TrackRecord, market_share: float) -> Evidence:
     own, panel = (_typical(errors, weights, axis) for axis in (0, (0, 1)))
     # Series that move together say little more than one.
     effective_series = series / (1 + (series - 1) * market_share)
+    noise = _noise(record, errors[..., 0].T, NOISE_DECAY ** age[:, 0, 0])
     history, column = record.history, np.ones((series, 1))
     return Evidence(
-        noise=_noise(record, errors[..., 0].T, NOISE_DECAY ** age[:, 0, 0])[:, None],
+        noise=noise[:, None],
         typical_error=_shrunk(own, independent, panel, PANEL_PRIOR_STRENGTH),
         independent_errors=column * independent.mean(axis=0) * effective_series,
+        market_noise=column * noise.mean() / record.months_per_step,
         market_share=column * market_share,
         newest_step=np.nan_to_num(np.log(history.unspiked[:, -2:] / history.prices[:, -2:])[:, :1]),
         months_per_step=column * record.months_per_step,

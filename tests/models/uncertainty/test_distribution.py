@@ -1,5 +1,7 @@
 """Bounds, chances and paths are one distribution."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -13,8 +15,11 @@ MONTHS = np.arange(1, 13)
 WALKS = Distribution(
     median=np.tile(-0.005 * MONTHS, (40, 1)),
     half_widths=np.tile(0.02 * np.sqrt(MONTHS), (40, 1)),
-    shares=np.tile([[0.4], [0.2], [0.4]], 12),
-    seeds=np.column_stack([100 + np.arange(40) // 10, 200 + np.arange(40)]),
+    shares=np.tile([[0.4], [0.2]], 12),
+    tier_correlations=np.zeros(40),
+    seeds=np.array(
+        [np.zeros(40, int), 1 + np.arange(40) // 20, 100 + np.arange(40) // 10, 200 + np.arange(40)]
+    ),
 )
 
 
@@ -47,6 +52,13 @@ def test_series_move_with_the_market_and_more_so_with_their_city():
     assert together[:5, 5:10].mean() == pytest.approx(0.6, abs=0.05)
 
 
+def test_the_cities_of_a_tier_move_together_too():
+    tiered = replace(WALKS, tier_correlations=np.repeat([0.5, 0], 20))
+    together = correlations(tiered.paths()[..., -1])
+    assert together[:10, 10:20].mean() == pytest.approx(0.4 + 0.5 * 0.6, abs=0.05)
+    assert together[20:30, 30:].mean() == pytest.approx(0.4, abs=0.05)
+
+
 def test_the_range_of_a_mean_is_exact_and_the_paths_agree():
     exact = 0.02 * np.sqrt(MONTHS * (0.4 + 0.2 / 4 + 0.4 / 40))
     assert_allclose(WALKS.weighted_sums(np.full((1, 40), 1 / 40)).half_widths[0], exact)
@@ -56,7 +68,12 @@ def test_the_range_of_a_mean_is_exact_and_the_paths_agree():
 def test_worked_covariances_with_a_sum():
     """One series whose responses are 1, 2 and 3, and a second in its city that is twice as wide."""
     scales = np.outer([1, 2], np.sqrt([1, 5, 14]))
-    pair = Distribution(0 * scales, HALF_WIDTH_IN_SCALES * scales, WALKS.shares[:, :3], WALKS.seeds[:2])
+    pair = replace(
+        WALKS.take(np.arange(2)),
+        median=0 * scales,
+        half_widths=HALF_WIDTH_IN_SCALES * scales,
+        shares=WALKS.shares[:, :3],
+    )
     with_last = np.array([1 * 3, 2 * 3 + 1 * 2, 14])
     assert_allclose(pair.covariances(np.array([1.0, 0])), [with_last, 2 * 0.6 * with_last])
 
@@ -69,7 +86,7 @@ def test_worked_covariances_with_a_sum():
 def test_errors_carry_on_as_the_widening_implies(variance, correlation):
     """The correlation of the last two monthly changes. For a wandering pace it is sqrt(11 / 12)."""
     one = WALKS.take(np.arange(1))
-    paths = Distribution(one.median, np.sqrt(variance)[None], one.shares, one.seeds).paths()
+    paths = replace(one, half_widths=np.sqrt(variance)[None]).paths()
     assert correlations(np.diff(paths[:, 0])[:, -2:])[0, 1] == pytest.approx(correlation, abs=0.1)
 
 

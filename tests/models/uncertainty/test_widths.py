@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from models.evaluation.measures import terms
 from models.preprocessing.cleaning import clean
-from models.uncertainty.dependence import lasting_shares, variance_shares
+from models.uncertainty.dependence import lasting_shares, shares_by_month, tier_correlations
 from models.uncertainty.track_record import TrackRecord
 from models.uncertainty.widths import ERROR_DECAY, Constants, Evidence, evidence_of, half_widths
 from tests.models.panels import from_changes, random_walks, run
@@ -19,6 +19,7 @@ NO_ERRORS = Evidence(
     noise=np.array([[0.02]]),
     typical_error=np.zeros((1, 1)),
     independent_errors=np.zeros((1, 1)),
+    market_noise=np.array([[0.02]]),
     market_share=np.array([[0.25]]),
     newest_step=np.zeros((1, 1)),
     months_per_step=np.ones((1, 1)),
@@ -51,7 +52,9 @@ def test_half_of_a_step_in_the_newest_month_is_added_in_quadrature():
 def record_of(changes, cities, errors):
     history = clean(from_changes(changes).prices)
     ages = np.arange(len(errors), 0, -1)
-    return TrackRecord(np.array(cities), history, 1, np.zeros((len(cities), 12)), errors, ages)
+    return TrackRecord(
+        np.array(cities), np.zeros(len(cities), int), history, 1, np.zeros((len(cities), 12)), errors, ages
+    )
 
 
 def test_worked_evidence():
@@ -73,8 +76,16 @@ def test_the_shares_of_the_market_and_the_city_are_recovered():
         )
 
     record = record_of(shocks(0.6, 0.3, 3000), cities.astype(str), shocks(0.1, 0.2, 500).T[..., None])
-    shares = variance_shares(record, lasting_shares(record))
-    assert_allclose(shares[:, [0, -1]].T, [[0.1, 0.2, 0.7], [0.6, 0.3, 0.1]], atol=0.05)
+    shares = shares_by_month(record, lasting_shares(record))
+    assert_allclose(shares[:, [0, -1]].T, [[0.1, 0.2], [0.6, 0.3]], atol=0.05)
+
+
+def test_a_tier_that_moves_as_one_is_found():
+    changes = np.random.default_rng(0).normal(0, 0.01, (41, 3000))
+    changes[1:5] += changes[0]
+    record = record_of(changes[1:], np.arange(40).astype(str), np.zeros((2, 40, 1)))
+    found = tier_correlations(replace(record, tier=np.repeat([1, 2, 0], [4, 18, 18])))
+    assert_allclose(found[[0, 4, -1]], [0.45, 0, 0], atol=0.06)
 
 
 @pytest.mark.parametrize(

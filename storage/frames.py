@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Executable, Table, text
 
 from storage.queries import view_names, whole_view
 
 ROWS_AT_ONCE = 100_000
+# Well within SQLite's 32,766 values for a statement.
+ROWS_A_STATEMENT = 500
 
 
 def read_frame(connection: Connection, query: Executable) -> pd.DataFrame:
@@ -32,18 +35,18 @@ def read_query(
 def insert_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> None:
     """Insert the columns that the table has, with NaN as NULL.
 
-    Rows go to the driver as tuples, several times faster than SQLAlchemy's dictionaries.
+    Rows go to the driver many to a statement, several times faster than SQLAlchemy's dictionaries.
     """
     names = [name for name in table.columns.keys() if name in frame]  # noqa: SIM118
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join([mark] * len(names))})"
+    into, row = (
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ",
+        f"({', '.join([mark] * len(names))})",
+    )
     for start in range(0, len(frame), ROWS_AT_ONCE):
         part = frame.iloc[start : start + ROWS_AT_ONCE]
-        columns = [_values(part[name]) for name in names]
-        connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
-
-
-def _values(column: pd.Series) -> list[object]:
-    values = column.to_numpy(dtype=object, copy=True)
-    values[column.isna().to_numpy()] = None
-    return list(values)
+        cells = np.column_stack([part[name].to_numpy(dtype=object) for name in names])
+        cells[part[names].isna().to_numpy()] = None
+        for first in range(0, len(cells), ROWS_A_STATEMENT):
+            some = cells[first : first + ROWS_A_STATEMENT]
+            connection.exec_driver_sql(into + ", ".join([row] * len(some)), tuple(some.ravel().tolist()))

@@ -91,11 +91,11 @@ def forget_withdrawn_series(connection: Connection) -> None:
         connection.execute(delete(table).where(table.c.series_id.in_(withdrawn)))
 
 
-def unchecked_sources(connection: Connection) -> list[str]:
-    """The sources whose figures have changed since their last quality check."""
-    return sorted(
-        connection.scalars(select(schema.batches.c.source).where(~schema.batches.c.checked).distinct())
+def has_more_figures(connection: Connection, source: str, count: int) -> bool:
+    figures = (
+        select(schema.observations.c.series_id).join(schema.series).filter_by(source=source, kind="price")
     )
+    return connection.scalar(figures.offset(count).limit(1)) is not None
 
 
 def replace_findings(connection: Connection, source: str, findings: pd.DataFrame) -> None:

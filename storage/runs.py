@@ -4,7 +4,7 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, text, update
 
-from storage.schema import INTACT, bookmarks, collections, runs
+from storage.schema import INTACT, batches, bookmarks, collections, runs
 from storage.views import LAST_MONTH, backdated, inputs_state
 
 KILLED_SUMMARY = "The process ended before the run did."
@@ -86,6 +86,11 @@ def any_inputs_changed(connection: Connection) -> bool:
                ORDER BY t.run_id DESC LIMIT 1) <> {INTACT}
         LIMIT 1"""
     return connection.execute(text(query)).first() is not None
+
+
+def unchecked_sources(connection: Connection) -> list[str]:
+    """The sources whose figures have changed since their last quality check."""
+    return sorted(connection.scalars(select(batches.c.source).where(~batches.c.checked).distinct()))
 
 
 def is_backdated(connection: Connection, day: date, real_day: date) -> bool:

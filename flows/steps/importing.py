@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from flows.settings import Settings
 from flows.steps.batches import store_batch
-from flows.steps.quality import check_changed_sources
+from flows.steps.quality import check_small_sources
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints
@@ -35,7 +35,7 @@ def import_files(
         if dry_run:
             connection.rollback()
         else:
-            check_changed_sources(connection)
+            check_small_sources(connection)
     return lines
 
 
@@ -93,5 +93,5 @@ def _saved_on(path: Path, batch: Batch, settings: Settings) -> date | None:
 def withdraw_import(settings: Settings, import_id: int) -> int:
     with writing(settings.database()) as connection:
         removed = withdraw(connection, import_id, settings.now().isoformat())
-        check_changed_sources(connection)
+        check_small_sources(connection)
     return removed

@@ -12,10 +12,13 @@ from models.preprocessing.cleaning import findings
 from storage.database import writing
 from storage.figures.dates import month_numbers
 from storage.figures.history import OBSERVATION_KEY, final_prices
-from storage.results import replace_findings, unchecked_sources
+from storage.results import has_more_figures, replace_findings
+from storage.runs import unchecked_sources
 
 COLUMNS = ["series_id", "month", "problem", "detail"]
 THIN_SAMPLE = 30
+# So many figures are checked in about half a second.
+QUICKLY_CHECKED = 60_000
 # Twelve monthly figures rounded to 0.1 can drift from the yearly one by 0.6 points, and that one by 0.05.
 YEARLY_TOLERANCE = 1.0
 
@@ -28,12 +31,21 @@ def check_quality(engine: Engine) -> None:
 def check_changed_sources(connection: Connection) -> None:
     """Check every source whose figures have changed since its last check."""
     for source in unchecked_sources(connection):
-        figures = final_prices(connection, date.max, source).drop_duplicates(OBSERVATION_KEY, keep="last")
-        parts = [
-            part for _, prices in split_into_panels(connection, source, figures) for part in _checks(prices)
-        ]
-        found = pd.concat([pd.DataFrame(columns=COLUMNS), *(part[COLUMNS] for part in parts)])
-        replace_findings(connection, source, found.drop_duplicates(COLUMNS[:3]))
+        _check(connection, source)
+
+
+def check_small_sources(connection: Connection) -> None:
+    """The same for a command that somebody waits for. A large source is left to the next run."""
+    for source in unchecked_sources(connection):
+        if not has_more_figures(connection, source, QUICKLY_CHECKED):
+            _check(connection, source)
+
+
+def _check(connection: Connection, source: str) -> None:
+    figures = final_prices(connection, date.max, source).drop_duplicates(OBSERVATION_KEY, keep="last")
+    parts = [part for _, prices in split_into_panels(connection, source, figures) for part in _checks(prices)]
+    found = pd.concat([pd.DataFrame(columns=COLUMNS), *(part[COLUMNS] for part in parts)])
+    replace_findings(connection, source, found.drop_duplicates(COLUMNS[:3]))
 
 
 def _checks(prices: pd.DataFrame) -> list[pd.DataFrame]:

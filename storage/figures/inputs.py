@@ -45,12 +45,16 @@ def recheck_inputs(
     """
     if changed.empty:
         return set()
-    since = changed["month"].astype(str).groupby(changed["series_id"]).min()
-    first, last = int(since.index.min()), int(since.index.max())
-    maybe = select(inputs).where(inputs.c.series_id.between(first, last), inputs.c.through >= since.min())
+    since = (
+        pd.Series(month_numbers(changed["month"]), name="since")
+        .groupby(changed["series_id"].to_numpy())
+        .min()
+    )
+    first, last, earliest = int(since.index.min()), int(since.index.max()), min(changed["month"].unique())
+    maybe = select(inputs).where(inputs.c.series_id.between(first, last), inputs.c.through >= earliest)
     used = read_frame(connection, maybe if only_run is None else maybe.filter_by(run_id=only_run))
     used = used.join(since, on="series_id", how="inner")
-    used = used[used["through"].astype(str) >= used["month"]]
+    used = used[month_numbers(used["through"]) >= used["since"]]
     if used.empty:
         return set()
 

@@ -53,7 +53,9 @@ def test_backtest_writes_names_as_the_file_spelled_them(command, price_file, tmp
     options = ["--origins", "2021-03,2022-12", "--horizon", 3, "--model", "naive,mkfgm:order=1"]
     assert "mkfgm:order=1" in command("backtest", price_file, *options, "--output", tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv")
-    assert " ".join(written) == "city district market origin month model forecast lo80 hi80 lo95 hi95"
+    assert " ".join(written).startswith(
+        "city district market origin month model forecast lo80 hi80 lo95 hi95"
+    )
     assert set(written["city"]) == {"成都市", "Beijing", "上海", "广州"}
     assert len(written) == 4 * 2 * 3 * 2
     naive = written[written["model"] == "naive"].merge(

@@ -10,7 +10,7 @@ from flows.steps.overdue import is_stale, months_before
 from storage import CURRENT_MONTHS
 from storage.database import is_running, reading
 from storage.queries import NEWEST_RUNS, SOURCES, STATUS_TABLES, Record, fetch
-from storage.runs import KILLED_SUMMARY, any_inputs_changed, oldest_overtaken_origin
+from storage.runs import KILLED_SUMMARY, any_inputs_changed, oldest_overtaken_origin, unchecked_sources
 
 # Each table's header and rows, by title.
 Tables = dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]]
@@ -28,6 +28,7 @@ def read_status(engine: Engine, today: date) -> Status:
         runs = fetch(connection, NEWEST_RUNS).rows
         others = {title: fetch(connection, query) for title, query in STATUS_TABLES.items()}
         overtaken, changed = oldest_overtaken_origin(connection) is not None, any_inputs_changed(connection)
+        unchecked = unchecked_sources(connection)
     # The next run records a killed one. Until then, it is one that holds no lock.
     killed = any(run.status == "running" for run in runs) and not is_running(engine)
     states = ["killed" if killed and run.status == "running" else run.status for run in runs]
@@ -38,6 +39,8 @@ def read_status(engine: Engine, today: date) -> Status:
         warnings.append("Nothing is stored yet. Try `fangjia run`, `fangjia import FILE` or `fangjia demo`.")
     if runs and states[0] in ("failed", "partial", "killed"):
         warnings.append(runs[0].summary or KILLED_SUMMARY)
+    if unchecked:
+        warnings.append(f"The next run checks the quality of what has changed in: {', '.join(unchecked)}.")
     if overtaken:
         warnings.append("Some prices are newer than their forecasts. Run `fangjia forecast`.")
     if changed:

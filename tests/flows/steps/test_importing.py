@@ -8,6 +8,7 @@ from datetime import date, datetime
 
 import pytest
 
+from flows.steps import quality
 from ingest.errors import InputError
 from tests.flows.homes import Home, monthly
 
@@ -67,6 +68,15 @@ def test_a_file_last_saved_in_mid_month_is_provisional_when_it_first_comes(tmp_p
     home = Home(None)
     home.import_file(tmp_path / "a.csv")
     assert home.column("SELECT provisional FROM prices ORDER BY month") == [0, 1]
+
+
+def test_a_large_import_leaves_its_check_to_the_next_run(command, monkeypatch):
+    monkeypatch.setattr(quality, "QUICKLY_CHECKED", 2)
+    home = Home()
+    home.import_("a.csv", {"成都": {"2024-01": 13600.0} | RIGHT})
+    assert "The next run checks the quality of what has changed in: file" in command("status")
+    quality.check_quality(home.settings.database())
+    assert home.column("SELECT problem FROM data_warnings") == ["gap"]
 
 
 def test_a_file_name_in_gbk_is_imported(tmp_path):

@@ -2,10 +2,13 @@
 
 Both tune `ssa-svr` (min-max levels, the signals that pass the paper's screen, an RBF kernel) on the same
 rows, folds, bounds, flock and rounds, and scikit-learn scores both answers. Then the whole keywords study
-is set against one of mealpy's searches on its training months. mealpy pins an old NumPy, so:
+is set against one of mealpy's searches on its training months. An argument replaces `SPEC`.
+
+mealpy pins an old NumPy, so:
 `pip install matplotlib && pip install --no-deps mealpy`.
 """
 
+import sys
 import time
 from tempfile import TemporaryDirectory
 
@@ -24,8 +27,9 @@ from models.registry import build
 from tests.shared_data import DATA
 
 SERIES = 10
-# The paper trains on 87 months.
-[PAPER] = build(["ssa-svr:window=87"], {}).values()
+# As in the paper: 87 months to train on, and one lagged price.
+SPEC = "ssa-svr:window=87:price_lags=1:lags=6:epsilon=0.01"
+[PAPER] = build(sys.argv[1:] or [SPEC], {}).values()
 
 
 def real_examples() -> list[tuple[Floats, Floats]]:
@@ -77,7 +81,7 @@ def compare_study() -> None:
         study = time.process_time() - started
     [named] = panels_of(index[:"2022"], keywords)
     started = time.process_time()
-    peer(*training_set(named.panel, PAPER).of(0))
+    peer(*training_set(named.panel, *build(["ssa-svr"], {}).values()).of(0))
     search = time.process_time() - started
     print(f"keywords study {study:.1f} s, one search by mealpy {search:.1f} s (target: under two searches)")
 

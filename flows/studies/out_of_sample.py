@@ -70,10 +70,11 @@ def _scores(subject: Subject, cases: pd.DataFrame, proposed: str) -> list[Part]:
     )
     next_period = next_period[board["model"]].reset_index()
     shown = [name for name in (proposed, *BASELINES) if name in next_period]
+    tests = [_tests(cases, board["model"], reach) for reach in sorted({1, subject.horizon})]
     parts: list[Part] = [
         Table("rolling_scores", board[SCORES], "rolling origins"),
         words("note:scores"),
-        Table("diebold_mariano", _tests(cases, board["model"]), "rolling origins"),
+        Table("diebold_mariano", pd.concat(tests, ignore_index=True), "rolling origins"),
         words("note:diebold_mariano"),
         Chart(
             "rolling",
@@ -96,10 +97,12 @@ def _scores(subject: Subject, cases: pd.DataFrame, proposed: str) -> list[Part]:
     ]
 
 
-def _tests(cases: pd.DataFrame, models: pd.Series) -> pd.DataFrame:
-    """Each model against each baseline, whose forecasts take the place of no change's."""
-    table = pd.DataFrame({"model": models[models != "naive"]}).reset_index(drop=True)
-    by_model = {model: rows.sort_values(CASE) for model, rows in cases.groupby("model")}
+def _tests(cases: pd.DataFrame, models: pd.Series, reach: int) -> pd.DataFrame:
+    """Each model against each baseline, up to a horizon. A baseline's forecasts stand in for no change."""
+    table = pd.DataFrame({"model": models[models != "naive"], "up to horizon": reach}).reset_index(drop=True)
+    by_model = {
+        model: rows.sort_values(CASE) for model, rows in cases[cases["horizon"] <= reach].groupby("model")
+    }
     for baseline, title in BASELINES.items():
         if baseline in by_model:
             rival = by_model[baseline]["forecast"].to_numpy()

@@ -91,8 +91,8 @@ def run_study(named: NamedPanel, row: int, plan: Plan, backend: Backend) -> Stud
         if plan.origins is None
         else parse_origins(panel, plan.origins)
     )
-    sections = method.steps(subject)
     baselines = build(list(BASELINES), {"seed": plan.settings.get("seed", plan.seed)})
+    sections = method.steps(subject)
     closing, conclusion = out_of_sample(subject, method.proposed, baselines, origins, backend)
     return Study(
         plan.method, series, conclusion, [*sections, *closing, _settings(subject, plan, origins)], words

@@ -37,13 +37,16 @@ def sparrow_search(search: Search) -> None:
     producers = max(round(PRODUCERS * search.population), 1)
     for _ in search.progress():
         birds, losses = ranked(birds, losses)
-        produced = search.evaluate(_produce(search, birds[:, :producers]))
-        best_producer = ranked(*produced)[0][:, :1]
-        followed = search.evaluate(_follow(search, birds, best_producer, producers), losses[:, producers:])
-        moved = np.hstack([produced[0], followed[0]]), np.hstack([produced[1], followed[1]])
-        birds, losses = keep_better((birds, losses), moved)
+        _move(search, birds[:, :producers], losses[:, :producers], _produce(search, birds[:, :producers]))
+        following = _follow(search, birds, producers)
+        _move(search, birds[:, producers:], losses[:, producers:], following)
         _scout(search, birds, losses)
         search.record(losses)
+
+
+def _move(search: Search, birds: Floats, losses: Floats, moves: Floats) -> None:
+    """In place. A bird keeps a move only if it beats that bird's own best."""
+    birds[:], losses[:] = keep_better((birds, losses), search.evaluate(moves, losses))
 
 
 def _produce(search: Search, producers: Floats) -> Floats:
@@ -54,10 +57,10 @@ def _produce(search: Search, producers: Floats) -> Floats:
     return forage(producers, rank, 1 - search.random.random((count, 1)), search.rounds)
 
 
-def _follow(search: Search, birds: Floats, best_producer: Floats, producers: int) -> Floats:
+def _follow(search: Search, birds: Floats, producers: int) -> Floats:
     rank = np.arange(1.0, search.population + 1)[:, None]
     far = follow_from_afar(birds, birds[:, -1:], rank, search.random.standard_normal(rank.shape))
-    near = follow_closely(birds, best_producer, search.random.choice([-1.0, 1.0], search.shape))
+    near = follow_closely(birds, search.leader, search.random.choice([-1.0, 1.0], search.shape))
     return np.where(rank > search.population / 2, far, near)[:, producers:]
 
 

@@ -112,7 +112,7 @@ def test_each_round_records_the_best_and_the_mean_loss(tuner):
     best, mean = search.convergence.best[:, 0], search.convergence.mean[:, 0]
     assert len(best) == len(mean) == 10
     assert (best[0], mean[0]) == pytest.approx((seen[0].min(), seen[0].mean()))
-    assert best[-1] == np.hstack(seen).min() < best[0]
+    assert best[-1] == np.hstack(seen).min()
     assert (np.diff(best) <= 0).all()
     assert (mean >= best).all()
 

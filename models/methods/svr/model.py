@@ -15,8 +15,8 @@ from models.preprocessing.training_set import Learner, TrainingSet, training_set
 from models.tuners.registry import TunerName, minimise
 from models.tuners.search import Search
 
-# Candidates snap to steps of about 6% in C and gamma, so a converged swarm repeats itself for free.
-STEPS_A_DECADE = 40
+# Candidates snap to steps of about 1% in C and gamma, so a converged swarm repeats itself for free.
+STEPS_A_DECADE = 200
 # A usual monthly change is 1 when changes are scaled, but a few hundredths of the range of the levels.
 EPSILONS = {"change": 0.1, "level": 0.01}
 FEWEST_EXAMPLES = 24  # to tune on

@@ -71,7 +71,7 @@ def test_the_closing_scores_are_the_backtests(quick_study):
     expected = fangjia.backtest(prices, keywords, models=models, **options).scores.set_index("model")
     tables, names = quick_study("fractional-grey").tables, ["MKFGM(1,1)", "recommended"]
     assert_allclose(tables["rolling_scores"].set_index("model").error[names], expected.error[models])
-    tests = tables["diebold_mariano"].set_index("model")
+    tests = tables["diebold_mariano"].query("`up to horizon` == 2").set_index("model")
     assert_allclose(tests["p against no change"][names], expected.p_value[models])
     assert tests["p against recommended"][names].isna().tolist() == [False, True]
 

@@ -3,7 +3,7 @@
     python -m benchmarks.ablation [WORD ...]
 
 Each row is the error with one thing changed, over the error as shipped. Words keep only the rows that hold
-them. The whole table takes about ten minutes.
+them. The whole table takes about five minutes.
 """
 
 import sys
@@ -32,6 +32,8 @@ PANELS = tuple(ORIGINS)
 FURTHER = {
     "short": "creprice, 13 months",
     "metros": "Zillow metros, 2006 to 2011",
+    "national": "Case-Shiller",
+    "noisy panel": "100 noisy random walks",
     "lone": "five official series, each alone",
     "walks": "ten random walks, each alone",
     "noisy": "ten noisy random walks, each alone",
@@ -46,7 +48,8 @@ OF_POOLED = {
         "SEASONS": ((0,), (0.4,)),
         "LEVEL_NOISES": ((0,),),
         "SEASON_PER_CYCLE": (0, 1),
-        "HARMONIC_POWER": (0, 1.5),
+        "SEASON_DECAY": (1,),
+        "HARMONIC_POWER": (0,),
         "ERROR_DECAY": (0.95, 1),
         "TEMPERING": (0.2, 1),
         "USUAL_PACE": (0.003, 1e9),

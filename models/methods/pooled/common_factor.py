@@ -22,8 +22,8 @@ CYCLES = ((0, 0.85, 0), (0.3, 0.85, 0), (1.5, 0.9, 0), (6, 0.95, 0), (30, 0.97, 
 DRIFTS = ((0, 1), (1, 0.995), (3, 0.98))
 SEASONS = (0.05, 0.4, 3)
 LEVEL_NOISES = (0, 8)
-# A season's variance grows by this share of the cycle's.
-SEASON_PER_CYCLE = 0.25
+# A season's variance grows by this share of the cycle's, and this share of it survives a year.
+SEASON_PER_CYCLE, SEASON_DECAY = 0.25, 0.985
 # The variance of the season's k-th harmonic falls as k to this power.
 HARMONIC_POWER = 3
 
@@ -114,7 +114,7 @@ def _autocovariances(lags: Ints) -> tuple[Floats, Floats]:
     cycle, slow_root, fast_root, drift, drift_decay, season, noise = np.array(grid).T[..., None]
     harmonics = sum(np.cos(np.pi * k * lags / 6) / k**HARMONIC_POWER for k in range(1, 7))
     trend = cycle * _ar2_correlations(slow_root, fast_root, lags) + drift * (1 + cycle) * drift_decay**lags
-    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * harmonics
+    seasonal = season * (1 + SEASON_PER_CYCLE * cycle) * (harmonics * SEASON_DECAY ** (lags / 12))
     # Noise in the level enters one change and leaves the next.
     level_noise = noise * (2.0 * (lags == 0) - (lags == 1))
     return trend, seasonal + level_noise + (lags == 0)
@@ -137,4 +137,5 @@ def _kernel_weights(errors: Floats, variances: Floats, trend: Floats) -> Floats:
     )
     prior = np.where(trend[:, 0] == 0, NO_TREND_PRIOR, 1) / (1 + squared_pace / USUAL_PACE**2) ** PACE_POWER
     weights: Floats = prior * np.exp(-TEMPERING * (loss - loss.min()))
-    return np.divide(weights, weights.sum())
+    weights /= weights.sum()
+    return weights

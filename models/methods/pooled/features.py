@@ -18,7 +18,7 @@ class Momentum(NamedTuple):
         return self.gain * ewma(changes, self.decay)
 
 
-QUICK, RECENT, LONG, OF_FACTOR = Momentum(0.6, 1.6), Momentum(0.7, 2), Momentum(0.95, 5), Momentum(0.8)
+QUICK, RECENT, OF_FACTOR = Momentum(0.6, 1.6), Momentum(0.7, 2), Momentum(0.8)
 
 # A series' volatility is drawn toward the panel's median, which is at least a share of its mean.
 VOLATILITY_DECAY, VOLATILITY_SHRINKAGE = 0.9, 0.25
@@ -49,7 +49,6 @@ def features(history: Panel, own: Floats, factor: Floats, size: Floats, usual: F
         "last month, if noisy": _roughness(own) * winsorised,
         "the month before": shifted(winsorised, 1),
         "quick momentum": QUICK.of(winsorised),
-        "distance from its smoothed level": LONG.of(own),
         "its city": QUICK.of(mean_of_others(winsorised, history.city)),
         "new or resale": RECENT.of(group_means(winsorised, history.market)),
         "look-alikes": _among_neighbours(ewma(winsorised / size, SIMILARITY_DECAY), RECENT.of(winsorised)),

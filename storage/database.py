@@ -1,6 +1,7 @@
 """Opening the database, transactions on it, and one run at a time."""
 
 import hashlib
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from storage.views import views_for
 NEWEST_REVISION = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 600
+SILENT_WAIT_MS = 2000
 WRITER_LOCK, RUN_LOCK = 0x66616E67, 0x6A6961
 
 
@@ -89,7 +91,7 @@ def write_ahead_log(engine: Engine) -> Iterator[None]:
     switching = FileLock(f"{path}.setup")
     with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as keeper:
         with switching:
-            keeper.execute("PRAGMA journal_mode = WAL").fetchall()
+            _switch_to_log(keeper)
             # Once it has read, this connection keeps the others from switching back.
             keeper.execute("PRAGMA schema_version").fetchall()
         try:
@@ -100,6 +102,19 @@ def write_ahead_log(engine: Engine) -> Iterator[None]:
                 keeper.executescript(
                     "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint; PRAGMA journal_mode = DELETE"
                 )
+
+
+def _switch_to_log(connection: sqlite3.Connection) -> None:
+    """An unfinished query holds the switch up, and only its owner can end it, so say what the wait is for."""
+    try:
+        connection.executescript(f"PRAGMA busy_timeout = {SILENT_WAIT_MS}; PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        logging.getLogger("fangjia").warning(
+            "Another program has a query open on the database. Waiting for it."
+        )
+    connection.executescript(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS}; PRAGMA journal_mode = WAL")
 
 
 @contextmanager

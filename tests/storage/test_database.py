@@ -19,6 +19,7 @@ from storage.database import (
 )
 from storage.runs import claim_killed
 from storage.schema import metadata
+from tests.flows.commands import wait_for
 from tests.storage.helpers import NOW, prices, query, start_run, store
 
 
@@ -89,3 +90,18 @@ def test_the_cache_keeps_what_runs_use_and_drops_the_rest(tmp_path):
         assert cache["used"] == b"1"
         cache.prune()
     assert dict(cache) == {"used": b"1"}
+
+
+def test_a_writer_says_that_it_waits_for_an_unfinished_query(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("storage.database.SILENT_WAIT_MS", 1)
+    engine = open_database(f"sqlite:///{tmp_path / 'waiting.db'}")
+
+    def write():
+        with writing(engine) as connection:
+            connection.exec_driver_sql("INSERT INTO bookmarks VALUES ('nbs', 'done')")
+
+    with ThreadPoolExecutor(1) as pool, reading(engine) as reader:
+        reader.exec_driver_sql("SELECT * FROM bookmarks").all()
+        written = pool.submit(write)
+        wait_for(lambda: "has a query open" in caplog.text, seconds=30)
+    written.result()

@@ -35,7 +35,8 @@ def test_the_report_opens_with_the_figures_of_the_views(official, open_report):
     assert from_peak.startswith(f"From the peak {signed(cycle.from_peak_pct)} Peak in Oct 2022")
     assert traces(page, "#lead")[-1]["y"] == pytest.approx([100, *(100 + ahead.change_pct)])
     assert traces(page, "#rising")[-1]["y"] == pytest.approx([0, *ahead.rising], abs=1e-4)
-    assert texts(page, "#byGroup h3")[:4] == ["New · Tier 1", "New · Tier 2", "New · Tier 3", "New · loans"]
+    tiers = [f"{market} · Tier {tier}" for market in ("New", "Resale") for tier in (1, 2, 3)]
+    assert texts(page, "#byGroup h3") == [*tiers, "New · loans", "Resale · loans"]
 
     parts = f"{signed(revision.surprise_pct)} {signed(revision.outlook_pct)} † {signed(revision.change_pct)}"
     assert rows(page, "#changes")[0].endswith(parts)

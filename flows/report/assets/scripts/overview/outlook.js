@@ -114,8 +114,10 @@ function groupTable(groups) {
 }
 
 function showGroups(groups) {
-  const parts = groups.filter(({ group }) => group !== "all");
-  const panels = marketsIn(parts).map((market) => groupPanels(ofMarket(market, parts)));
+  const tiers = groups.filter((group) => isBuiltIn(group) && group.group !== "all");
+  const own = groups.filter((group) => !isBuiltIn(group));
+  const rows = [...marketsIn(tiers).map((market) => ofMarket(market, tiers)), own];
+  const panels = rows.filter((row) => row.length).map(groupPanels);
   fill("byGroup", panels, groups.length > 0 && groupTable(groups));
 }
 

@@ -50,8 +50,9 @@ const chance = (fraction) =>
 const unitName = ({ unit, baseMonth }) =>
   Number.isFinite(baseMonth) ? say("indexBase", { month: monthName(baseMonth) }) : translate("unit", unit);
 
+const isBuiltIn = ({ group }) => `group:${group}` in LABELS;
 // Only the user's own groups can hold districts.
-const placesOf = ({ group }) => say(`group:${group}` in LABELS ? "citiesNoun" : "regionsNoun");
+const placesOf = (group) => say(isBuiltIn(group) ? "citiesNoun" : "regionsNoun");
 
 function regionName(series) {
   if (series.group === "all") return say("allPlaces", { count: whole(series.members) });

@@ -9,17 +9,16 @@ from itertools import count
 from threading import Event
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import DBAPIError
 
 from flows.alerts import notify
-from flows.errors import describe
+from flows.errors import DATABASE_ERRORS, describe
 from flows.progress import log
 from flows.settings import Settings, load_settings, recording_settings
 from ingest.errors import InputError
 from storage.database import StorageError, run_lock, writing
 from storage.runs import begin_run, claim_killed, update_run
 
-CANNOT_BEGIN = (InputError, StorageError, DBAPIError, OSError)
+CANNOT_BEGIN = (InputError, StorageError, *DATABASE_ERRORS, OSError)
 
 
 @dataclass
@@ -68,7 +67,7 @@ def recorded_run(
         except BaseException as error:
             run.end_with(error)
             # A full disk may refuse this too; the next run then closes the record.
-            with suppress(DBAPIError):
+            with suppress(*DATABASE_ERRORS):
                 _finish(run)
             raise
         else:

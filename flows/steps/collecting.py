@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import DBAPIError
 
+from flows.errors import DATABASE_ERRORS
 from flows.progress import log
 from flows.run import Run
 from flows.settings import home
@@ -66,7 +66,7 @@ def collect_source(run: Run, source: str, cities: Sequence[str] = ()) -> tuple[s
         if cities:  # What one run asks for says nothing of the source's health, so it is not recorded.
             return _tell(run, source, "skipped", str(error), notes=[])
         status, message = "failed", f"{error} Check collect.cities."
-    except (DBAPIError, OSError):
+    except (*DATABASE_ERRORS, OSError):
         raise
     except Exception as error:
         kept = f" Kept what had arrived: {collected.changes}." if collected.changes.written else ""

@@ -1,5 +1,8 @@
+import sqlite3
+
 import pytest
 
+from flows.errors import FAILED, exit_status
 from flows.run import recorded_run
 from flows.settings import load_settings
 from flows.steps.collecting import chosen_cities, collect_source
@@ -54,3 +57,15 @@ def test_a_site_with_none_of_the_settings_cities_fails_and_says_where_to_look(si
         assert collect_source(run, "gotohui", ["无此城"])[0] == "skipped"
         assert collect_source(run, "gotohui")[0] == "failed"
     assert "collect.cities" in value("SELECT message FROM collections")
+
+
+def test_a_fault_of_our_own_database_ends_the_run_and_blames_no_source(site, monkeypatch):
+    def full(*arguments, **options):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    monkeypatch.setattr("flows.steps.collecting.store_batch", full)
+    with pytest.raises(sqlite3.Error) as raised, recorded_run(load_settings(), "collect", "") as run:
+        collect_source(run, "nbs")
+    assert exit_status(raised.value) == FAILED
+    assert run.problems == ["The database reported: database or disk is full"]
+    assert query("SELECT * FROM collections") == []

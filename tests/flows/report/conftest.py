@@ -11,19 +11,19 @@ from tests.flows.stored import fill_two_runs, new_database
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def made_up(tmp_path_factory):
     """Forecasts with round numbers, and no groups, as in a home that an older release wrote."""
     return fill_two_runs(new_database(tmp_path_factory.mktemp("made_up")))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def official(tmp_path_factory):
     """A first real run on an index of six cities."""
     return fill_official(new_database(tmp_path_factory.mktemp("official")))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")

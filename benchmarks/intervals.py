@@ -94,7 +94,7 @@ def row_of(scored: Mapping[str, Sample], constants: Mapping[str, Constants]) -> 
     for name, each in scored.items():
         widths, misses = each.measured(constants[each.source])
         shares.append(interval_score(widths, misses) / best_peers[name])
-        row[name] = f"{shares[-1]:.3f} {np.mean(misses <= widths):.0%}"
+        row[name] = f"{shares[-1]:.3f} {np.mean(misses <= widths):.1%}"
     return {"geometric mean": f"{np.exp(np.log(shares).mean()):.3f}", **row}
 
 

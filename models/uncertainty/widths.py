@@ -27,13 +27,13 @@ class Constants:
     """`python -m benchmarks.intervals` fits these, and shows what each is worth."""
 
     # The noise term: this multiple of the typical error a month ahead, times this power of the horizon.
-    noise_multiple: float = 1.55
-    noise_growth: float = 0.31
+    noise_multiple: float = 1.42
+    noise_growth: float = 0.34
     # The turn term: its pace a month for usual noise, and the power of the panel's noise that it grows with.
-    turn_pace: float = 0.008
-    turn_elasticity: float = 0.29
+    turn_pace: float = 0.0077
+    turn_elasticity: float = 0.31
     # The sum of those counts as this many independent errors.
-    prior_strength: float = 4.0
+    prior_strength: float = 4.3
 
 
 @dataclass(frozen=True)

@@ -99,4 +99,4 @@ def _printed(column: pd.Series) -> list[str]:
 def _decimals(sizes: pd.Series) -> int:
     if sizes.max() >= 100:
         return 0 if sizes.max() >= 100_000 or sizes.round(6).mod(1).eq(0).all() else 3
-    return 6 if 0 < sizes.max() < 0.1 else 4
+    return 6 if 0 < sizes.max() < 0.05 else 4

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import fangjia
+from tests.flows.report.conftest import browser  # noqa: F401
 from tests.models.signal_panels import market
 
 # Small searches and few origins, so that all five studies take seconds.

@@ -1,10 +1,8 @@
 import re
-import shutil
 
 import openpyxl
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from flows.report.studies.parts import Words
 from flows.report.studies.writing import write_study
@@ -15,16 +13,10 @@ from tests.models.grey_series import CHENGDU, CHENGDU_LATER
 each_study = pytest.mark.parametrize("method", METHODS)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
-
-
 @each_study
-def test_a_page_draws_and_saves_its_figures_with_no_error_or_request(method, quick_study, browser, tmp_path):
+def test_a_page_draws_and_saves_figures_with_no_error_or_request(
+    method, quick_study, browser, tmp_path, long
+):
     study = quick_study(method)
     page, faults = browser.new_page(offline=True), []
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
@@ -34,7 +26,8 @@ def test_a_page_draws_and_saves_its_figures_with_no_error_or_request(method, qui
     page.wait_for_selector("body[data-drawn]", timeout=120_000)
     assert page.locator("figure .cartesianlayer").count() == len(study.figures) > 3
     assert page.locator("img").count() == 0
-    for kind, start in {"svg": b"<svg", "png": b"\x89PNG"}.items():
+    formats = {"svg": b"<svg", "png": b"\x89PNG"} if long or method == "fractional-grey" else {}
+    for kind, start in formats.items():
         with page.expect_download() as saved:
             page.locator(f"button[value={kind}]").first.click()
         assert saved.value.suggested_filename == f"{method}-{next(iter(study.figures))}.{kind}"

@@ -10,9 +10,9 @@ from models.panel import Bools, Floats, Panel
 BASE_LEVEL = 100
 # The bureau prints monthly changes to a tenth of a point, so a smaller rise prints as none.
 SMALLEST_PRINTED_RISE = np.log1p(0.0005)
-# A group is forecast from the newest month that has this share of the best recent month's weight.
+# A group waits up to this many months for late members, until this share of its weight has a price.
+LONGEST_WAIT = 2
 QUORUM = 0.9
-RECENT_MONTHS = 12
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ class Group:
     def origin(self, panel: Panel) -> int:
         """The newest month that nearly all members have, so that a few early ones do not speak for all."""
         priced_weight = self.weights @ np.isfinite(panel.prices)
-        end = np.flatnonzero(priced_weight)[-1] + 1
-        best = priced_weight[max(end - RECENT_MONTHS, 0) : end].max()
-        return panel.first_month + int(np.flatnonzero(priced_weight >= QUORUM * best)[-1])
+        median_end = np.quantile(panel.last_months, 0.5, weights=self.weights, method="inverted_cdf")
+        column = int(median_end) - panel.first_month
+        attainable = priced_weight[max(column - LONGEST_WAIT, 0) : column + 1].max()
+        return panel.first_month + int(np.flatnonzero(priced_weight >= QUORUM * attainable)[-1])
 
 
 @dataclass(frozen=True)

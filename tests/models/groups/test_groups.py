@@ -38,9 +38,10 @@ def test_a_group_waits_for_nearly_all_its_members(ahead, months_back):
     assert Group("g", "", np.full(20, 0.05)).origin(panel) == panel.last_month - months_back
 
 
-def test_a_members_early_end_does_not_hold_a_group_back_for_good():
-    panel = panel_of([1.0] * 30, [1.0] * 10 + [nan] * 20)
-    assert Group("g", "", np.array([0.5, 0.5])).origin(panel) == panel.last_month
+@pytest.mark.parametrize(("ended", "months_back"), [(2, 0), (6, 3)])
+def test_a_few_members_that_end_early_or_run_far_ahead_do_not_set_the_origin(ended, months_back):
+    panel = panel_of(*([1.0] * 9 + [nan if row < ended else 1.0] * 3 for row in range(7)))
+    assert Group("g", "", np.full(7, 1 / 7)).origin(panel) == panel.last_month - months_back
 
 
 def test_a_forecast_agrees_with_its_members_and_their_paths(result, monkeypatch):

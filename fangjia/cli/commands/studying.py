@@ -4,7 +4,7 @@ import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -14,7 +14,11 @@ from fangjia.cli import options as opt
 from fangjia.cli.file_options import with_file_options
 from fangjia.cli.terminal import say
 from flows.settings import load_settings
+from ingest.errors import InputError
 from ingest.files.hints import Hints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 commands = typer.Typer()
 
@@ -29,7 +33,9 @@ def study(
     hints: Hints,
     method: Annotated[str, Option(help=METHOD_HELP)],
     output: Annotated[Path, Option(file_okay=False, help="A folder for the page and the workbook.")],
-    series: Annotated[str | None, Option(help="The region to study, if the file has several.")] = None,
+    series: Annotated[
+        str | None, Option(help="Which series, if the file has several: 成都, '广州 resale'.")
+    ] = None,
     holdout: Annotated[
         int | None, Option(min=0, help="Last periods kept from the fit. [default: the paper's]")
     ] = None,
@@ -52,13 +58,14 @@ def study(
     for path in study_files(method, output):
         check_output(path, [file, official, *(signals or [])])
     data = read_files(file, hints, signals, settings)
+    region, market = _chosen(data.prices, series or "")
     result = fangjia.study(
         data.prices,
         method,
         data.signals,
         official,
-        region=series,
-        market=hints.market,
+        region=region,
+        market=market,
         holdout=holdout,
         horizon=horizon,
         origins=origins,
@@ -70,3 +77,19 @@ def study(
     page, workbook = write_study(replace(result, command=shlex.join(["fangjia", *sys.argv[1:]])), output)
     say(result.conclusion)
     say(f"Wrote {page} and {workbook}")
+
+
+def _chosen(prices: "pd.DataFrame", series: str) -> tuple[str | None, str | None]:
+    """The region and the market that `--series` names."""
+    from flows.steps.frames.panels import rows_of
+
+    words = series.split()
+    market = words.pop() if words and words[-1] in set(prices["market"]) else None
+    region = " ".join(words) or None
+    names = rows_of(prices, region, market)[["city", "district", "market"]].drop_duplicates()
+    if len(names) > 1:
+        example = " ".join(filter(None, names.iloc[0]))
+        raise InputError(
+            f"A study takes one series, not {len(names):,}. Choose it, as in --series '{example}'."
+        )
+    return region, market

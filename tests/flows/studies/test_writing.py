@@ -76,3 +76,16 @@ def test_the_command_never_writes_over_its_input(command, two_cities, tmp_path):
     options = ["--method", "fractional-grey", "--series", "成都", "--output", tmp_path]
     assert "would be lost" in command("study", two_cities, *options, status=2)
     assert two_cities.read_bytes() == before
+
+
+def test_of_several_series_one_is_chosen_by_region_and_market(command, tmp_path):
+    rows = [
+        ("广州", market, year, price + 100 * (year - 2015))
+        for market, price in (("new", 9000), ("resale", 8000))
+        for year in range(2015, 2021)
+    ]
+    pd.DataFrame(rows, columns=["city", "market", "year", "price"]).to_csv(tmp_path / "in.csv", index=False)
+    study = ["study", tmp_path / "in.csv", "--method", "weighted-markov", "--output", tmp_path]
+    assert "--series '广州 new'" in command(*study, "--series", "广州", status=2)
+    command(*study, "--series", "广州 resale")
+    assert pd.read_excel(tmp_path / "weighted-markov-study.xlsx", 1, engine="calamine")["Actual"][0] == 8000

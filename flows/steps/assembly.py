@@ -13,11 +13,12 @@ import pandas as pd
 
 from ingest.monthly import undo_year_to_date
 from ingest.regions.cities import city_table
+from models.arrays import shifted
 from models.panel import NATIONAL, Bools, Floats, Ints, Panel, Revisions, Signals, month_names, month_number
 from models.preprocessing.cleaning import findings
 from storage import CURRENT_MONTHS
 from storage.figures.chain import chain, joined
-from storage.figures.dates import Dates, days_after, month_numbers, publication_days, unfinished
+from storage.figures.dates import Dates, days_after, month_numbers
 
 REGION_KEY = ["city", "district", "market"]
 SIGNAL_KEY = ["kind", "region", "name", "source"]
@@ -45,19 +46,20 @@ class Assembly:
         """The engine's newest forecasts with `origin_value`, `month`, `mom` and `yoy`, as in the views."""
         forecasts = forecasts.sort_values(["series", "model", "horizon"])
         rows, origins, horizons = (forecasts[name].to_numpy(int) for name in ("series", "origin", "horizon"))
+        expected = forecasts["forecast"].to_numpy()
 
-        def against(months_before: int) -> pd.Series:
+        def against(months_before: int) -> Floats:
             published = self._prices_at(rows, origins + np.minimum(horizons - months_before, 0))
-            earlier = forecasts["forecast"].shift(months_before).where(horizons > months_before, published)
-            return 100 * forecasts["forecast"] / earlier
+            return (
+                100
+                * expected
+                / np.where(horizons > months_before, shifted(expected, months_before), published)
+            )
 
-        forecasts = forecasts.assign(
-            origin_value=self._prices_at(rows, origins),
-            month=month_names(origins + horizons),
-            mom=against(1),
-            yoy=against(12),
-        )
-        return forecasts.assign(**{name: forecasts[name] * self.scales[rows] for name in LEVEL_COLUMNS})
+        columns = dict(forecasts.items()) | {"origin_value": self._prices_at(rows, origins)}
+        levels = {name: np.asarray(columns[name]) * self.scales[rows] for name in LEVEL_COLUMNS}
+        changes = {"month": month_names(origins + horizons), "mom": against(1), "yoy": against(12)}
+        return pd.DataFrame(columns | levels | changes)
 
     def starts(self, today: date) -> pd.DataFrame:
         """By row: where each series' forecast starts, and the caveats that are known from the first."""
@@ -83,11 +85,6 @@ def trailing(panel: Panel) -> Bools:
     # The upper quartile, so that one series running ahead does not leave all the others behind.
     usual = np.quantile(panel.last_months, 0.75, method="higher")
     return np.asarray(panel.last_months < usual - LONGEST_TRAIL)
-
-
-def dated(figures: pd.DataFrame, lag_days: int, today: date) -> pd.DataFrame:
-    """A batch's finished months with their `known_on`, as they would be stored."""
-    return figures.assign(known_on=publication_days(figures, lag_days, today))[~unfinished(figures, today)]
 
 
 def signal_regions(cities: set[str]) -> set[str]:
@@ -185,19 +182,19 @@ def _cutoffs(figures: pd.DataFrame, panel: Panel, refit_day: int) -> Dates:
 
     A price that only came after the next month's refit was due does not count: it arrived late.
     """
-    columns = pd.RangeIndex(panel.prices.shape[1])
-    scheduled = pd.Series(days_after(panel.first_month + columns.to_numpy(), refit_day))
-    published = figures.drop_duplicates(["row", "column"])
+    scheduled = days_after(panel.first_month + np.arange(panel.prices.shape[1]), refit_day)
+    rows, columns = figures["row"].to_numpy(), figures["column"].to_numpy()
+    _, first_published = np.unique(rows * len(scheduled) + columns, return_index=True)
+    columns, days = columns[first_published], figures["known_on"].to_numpy("datetime64[D]")[first_published]
 
-    def no_sooner_than_scheduled(days: pd.Series) -> pd.Series:
-        return days.reindex(columns).where(lambda day: day > scheduled, scheduled)
-
-    earliest = no_sooner_than_scheduled(published.groupby("column")["known_on"].min())
-    next_due = earliest.shift(-1).to_numpy()[published["column"]]
-    in_time = published[~(published["known_on"] >= next_due)]
-    latest = in_time.groupby("column")["known_on"].max().reindex(columns).fillna(earliest)
+    never = np.datetime64("NaT", "D")
+    earliest = np.full(len(scheduled), never)
+    np.fmin.at(earliest, columns, days)
+    cutoffs = np.fmax(earliest, scheduled)
+    is_late = days >= np.append(cutoffs[1:], never)[columns]
+    np.maximum.at(cutoffs, columns[~is_late], days[~is_late])
     # No month is refitted after a later one.
-    return np.minimum.accumulate(no_sooner_than_scheduled(latest).to_numpy("datetime64[D]")[::-1])[::-1]
+    return np.minimum.accumulate(cutoffs[::-1])[::-1]
 
 
 def _first_origins(figures: pd.DataFrame, panel: Panel, cutoffs: Dates) -> Ints:

@@ -90,6 +90,8 @@ class Selection:
 
     def strongest(self, count: int) -> Ints:
         """Each series' kept signals in order of strength, padded to `count` with one that was not kept."""
+        if not self.verdict.size:
+            return np.empty((len(self.verdict), 0), dtype=np.int64)
         series, signal = np.nonzero(self.kept)
         # Few are kept, so only those are sorted.
         order = np.lexsort((-self.strength[series, signal], series))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from models.methods.leads import Leads
 from models.panel import NATIONAL
 from models.preprocessing.hypotheses import CHANGE, LEVEL, YEARLY_CHANGE
 from models.preprocessing.screening import Rule, screen
@@ -168,9 +169,10 @@ def test_unrelated_keywords_in_many_regions_seldom_pass(shared):
     assert screen(panel, DEFAULT).kept.any(axis=0).mean() <= DEFAULT.significance
 
 
-def test_a_panel_without_signals_has_an_empty_table():
+def test_a_panel_without_signals_has_an_empty_table_and_no_adjustment():
     panel = panel_of(market(60))
     assert screen(panel, DEFAULT).table(panel).empty
+    assert not Leads().forecast(panel, [], 12).changes.any()
 
 
 def test_months_before_the_window_do_not_count():

@@ -81,6 +81,7 @@ def run(name, panel, origin=PANEL.last_month):
 def numbers(name, panel):
     result = run(name, panel)
     assert result.outcomes.empty
+    assert not result.crashes
     return result.forecasts[BOUNDS].to_numpy()
 
 
@@ -105,6 +106,7 @@ def forecast(name, case, column="forecast"):
 
 
 def test_every_series_is_forecast_or_skipped_with_its_reason(name):
+    assert not awkward(name).crashes
     shortest = model_of(name).shortest
     expected = {case: "too short" for case, prices in AWKWARD.items() if len(prices) < shortest}
     expected["no newest price"] = "no price"
@@ -185,6 +187,11 @@ def test_stale_and_constant_signals_change_nothing(name):
     stale = np.where(np.arange(MONTHS) < MONTHS - 30, LEADING, np.nan)
     panel = with_signals(SMALL, [*SMALL.signals.values, stale, np.full(MONTHS, 4.35)])
     assert_allclose(numbers(name, panel), small(name), rtol=1e-9)
+
+
+def test_signals_may_begin_after_the_origins_behind_the_intervals(name):
+    late = np.where(np.arange(MONTHS) < MONTHS - 10, np.nan, LEADING)
+    assert not run(name, with_signals(PAIR, late)).crashes
 
 
 def test_a_model_that_does_not_pool_gives_a_series_the_same_forecast_alone(name):

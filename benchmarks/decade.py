@@ -22,8 +22,8 @@ from sqlalchemy import Engine, Table
 
 from benchmarks.timing import FANGJIA
 from flows.settings import Settings
-from flows.steps.batches import store_batch
-from flows.steps.quality import check_quality
+from flows.steps.intake.batches import store_batch
+from flows.steps.intake.quality import check_quality
 from ingest.batch import INDEX, Batch
 from ingest.regions.cities import city_table
 from storage.database import open_database, reading, writing

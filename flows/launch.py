@@ -13,8 +13,8 @@ from flows.head_start import HeadStart
 from flows.run import Run, record_false_start, settings_for_run
 from flows.server.api import prefect_api
 from flows.settings import Settings
+from flows.steps.intake.simulated import simulate_and_refit
 from flows.steps.refitting import Refit, refit
-from flows.steps.simulated import simulate_and_refit
 
 
 @dataclass

@@ -9,8 +9,8 @@ from sqlalchemy import text
 from flows.run import recorded_run
 from flows.settings import Settings, home
 from flows.steps import forecasting
-from flows.steps.batches import store_batch
-from flows.steps.importing import import_files, withdraw_import
+from flows.steps.intake.batches import store_batch
+from flows.steps.intake.importing import import_files, withdraw_import
 from flows.steps.overdue import refit_overdue
 from flows.steps.panels import load_panels
 from ingest.batch import Batch

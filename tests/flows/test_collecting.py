@@ -5,7 +5,7 @@ import pytest
 from flows.errors import FAILED, exit_status
 from flows.run import recorded_run
 from flows.settings import load_settings
-from flows.steps.collecting import chosen_cities, collect_source
+from flows.steps.intake.collecting import chosen_cities, collect_source
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.sources import gotohui
@@ -63,7 +63,7 @@ def test_a_fault_of_our_own_database_ends_the_run_and_blames_no_source(site, mon
     def full(*arguments, **options):
         raise sqlite3.OperationalError("database or disk is full")
 
-    monkeypatch.setattr("flows.steps.collecting.store_batch", full)
+    monkeypatch.setattr("flows.steps.intake.collecting.store_batch", full)
     with pytest.raises(sqlite3.Error) as raised, recorded_run(load_settings(), "collect", "") as run:
         collect_source(run, "nbs")
     assert exit_status(raised.value) == FAILED

@@ -19,7 +19,7 @@ STYLES = {"ok": "green", "failed": "red", "skipped": "dim"}
 @commands.command()
 def check(sources: Annotated[list[str] | None, Argument(help=opt.SITES_HELP)] = None) -> None:
     """Try each source gently, and say what was understood or what failed. Stores no figure."""
-    from flows.steps.checking import check_sources
+    from flows.steps.intake.checking import check_sources
 
     settings = load_settings()
     names = dict.fromkeys(map(source_name, opt.split(sources) or settings.collect.sources))

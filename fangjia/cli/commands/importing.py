@@ -27,7 +27,7 @@ def import_(
     dry_run: Annotated[bool, Option("--dry-run", help="Say what was understood, and store nothing.")] = False,
 ) -> None:
     """Store tables, or pages and HAR files saved from a known site."""
-    from flows.steps.importing import import_files
+    from flows.steps.intake.importing import import_files
 
     hints = replace(hints, kind=kind, source=source, name=name)
     for line in import_files(load_settings(), files, hints, revise, dry_run):
@@ -39,7 +39,7 @@ def withdraw(
     number: Annotated[int, Argument(help="The import's number, as `status` lists it.", max=2**31 - 1)],
 ) -> None:
     """Take back a mistaken import."""
-    from flows.steps.importing import withdraw_import
+    from flows.steps.intake.importing import withdraw_import
 
     removed = withdraw_import(load_settings(), number)
     say(f"Withdrew import {number} and its {removed:,} figures. Next: `fangjia forecast`.")

@@ -50,7 +50,7 @@ def forecast(
 @commands.command()
 def demo() -> None:
     """The monthly flow offline, on simulated data."""
-    from flows.steps.simulated import enter_demo_home
+    from flows.steps.intake.simulated import enter_demo_home
 
     enter_demo_home()
     _launch("demo")

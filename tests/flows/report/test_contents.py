@@ -12,8 +12,8 @@ from flows.report.document import ASSETS, labels
 from flows.report.page import write_report
 from flows.report.sentences import translated
 from flows.settings import Settings
-from flows.steps.importing import withdraw_import
-from flows.steps.quality import check_changed_sources
+from flows.steps.intake.importing import withdraw_import
+from flows.steps.intake.quality import check_changed_sources
 from ingest.errors import InputError
 from ingest.regions.names import is_chinese
 from ingest.sources import eastmoney, nbs_portal

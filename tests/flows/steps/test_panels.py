@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from flows.settings import Settings
+from flows.steps.intake.quality import check_quality
 from flows.steps.overdue import collection_overdue, refit_overdue
 from flows.steps.panels import load_panels
-from flows.steps.quality import check_quality
 from storage.database import reading, writing
 from storage.runs import record_collection
 from tests.storage.helpers import TODAY, prices, query, signals, start_run, store, store_forecast

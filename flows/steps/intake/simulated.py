@@ -8,7 +8,7 @@ import pandas as pd
 
 from flows.run import recorded_run
 from flows.settings import Settings, home, load_settings
-from flows.steps.batches import store_batch
+from flows.steps.intake.batches import store_batch
 from flows.steps.refitting import Refit, publish_refit, refit
 from flows.workers import Workers
 from ingest.batch import YUAN_PER_M2, Batch

@@ -11,8 +11,8 @@ from flows.errors import DATABASE_ERRORS
 from flows.progress import log
 from flows.run import Run
 from flows.settings import home
-from flows.steps.batches import store_batch
 from flows.steps.forecasting import stored_regions
+from flows.steps.intake.batches import store_batch
 from flows.steps.overdue import is_stale
 from ingest.collection.live import NotCoveredError, collect
 from ingest.collection.settings import CollectSettings

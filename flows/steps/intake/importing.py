@@ -9,8 +9,8 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from flows.settings import Settings
-from flows.steps.batches import store_batch
-from flows.steps.quality import check_small_sources
+from flows.steps.intake.batches import store_batch
+from flows.steps.intake.quality import check_small_sources
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints

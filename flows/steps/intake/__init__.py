@@ -1,0 +1,1 @@
+"""Figures come in: collected, imported or simulated, then stored and checked."""

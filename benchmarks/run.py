@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 
-NAMES = ["commands", "monthly", "recommended", "importing", "nbs", "report", "grey", "svr", "lstm"]
+NAMES = [
+    *("commands", "api", "monthly", "decade", "recommended", "importing", "har", "nbs", "report"),
+    *("grey", "svr", "lstm"),
+]
 
 
 def main() -> None:

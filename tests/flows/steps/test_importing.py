@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 import pytest
 
-from flows.steps import quality
+from flows.steps.intake import quality
 from ingest.errors import InputError
 from tests.flows.homes import Home, monthly
 

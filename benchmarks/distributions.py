@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.panels import load
+from models import LONGEST_HORIZON
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
 from models.engine.result import Result
 from models.evaluation.measures import mean_scores
 from models.evaluation.ranking import with_actuals
-from models.model import LONGEST_HORIZON
 from models.panel import Panel, month_number
 from models.registry import build
 from tests.shared_data import DATA

@@ -19,11 +19,11 @@ from flows.run import Run, recorded_run, settings_for_run
 from flows.server.crashes import mark_crashed
 from flows.server.deployments import MONTHLY, is_paused
 from flows.server.environment import bypass_proxies
-from flows.settings import SERVED_WITH, Horizon, load_settings
+from flows.settings import SERVED_WITH, Horizon, load_settings, split_names
 from flows.steps.forecasting import chosen_models
 from flows.steps.intake.simulated import SIMULATED_NOTICE, simulate_and_refit
 from flows.steps.overdue import refit_overdue
-from flows.steps.refitting import Names, Refit, refit, split_names
+from flows.steps.refitting import Names, Refit, refit
 from flows.tasks import Sites, collect, forecast, simulate_task
 from flows.workers import exit_with_parent
 from storage.database import reading

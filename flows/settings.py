@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError
 
 from ingest.collection.settings import CollectSettings
 from ingest.errors import InputError
+from models import LONGEST_HORIZON
 from storage.database import open_database
 
 BEIJING = timezone(timedelta(hours=8))
@@ -40,7 +41,7 @@ def _own_group_name(name: str) -> str:
     return name
 
 
-Horizon = Annotated[int, Field(ge=1, le=36)]
+Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON)]
 GroupName = Annotated[str, AfterValidator(_own_group_name)]
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 RegionWeights = Annotated[dict[str, Weight], Field(min_length=1)]
@@ -139,6 +140,11 @@ class Settings(BaseSettings):
         for key, value in self.model_settings.items():
             flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
         return flat
+
+
+def split_names(values: list[str] | None) -> list[str]:
+    """Names may be given one by one, or joined by commas."""
+    return [name.strip() for value in values or [] for name in value.split(",") if name.strip()]
 
 
 def home() -> Path:

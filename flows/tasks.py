@@ -13,9 +13,10 @@ from prefect.utilities.annotations import opaque
 from flows.progress import log
 from flows.report.page import write_report
 from flows.run import Run
+from flows.settings import split_names
 from flows.steps.intake.collecting import chosen_cities, collect_source
 from flows.steps.intake.quality import check_quality
-from flows.steps.refitting import Names, Refit, publish_refit, split_names
+from flows.steps.refitting import Names, Refit, publish_refit
 from ingest.sources import SourceName
 
 Sites = list[SourceName] | None

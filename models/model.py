@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict
 
 from models.panel import Floats, Panel
 
-LONGEST_HORIZON = 36
 # Weights and intervals learn from errors up to this horizon, whatever is asked for: so a short forecast is
 # the start of a longer one.
 LEARNING_HORIZON = 12

@@ -25,11 +25,6 @@ Official = Annotated[
 ]
 
 
-def split(values: list[str] | None) -> list[str] | None:
-    """Names may be given one by one, or joined by commas."""
-    return [name.strip() for value in values or [] for name in value.split(",") if name.strip()] or None
-
-
 def assignments(values: list[str] | None) -> dict[str, str]:
     pairs = [value.partition("=") for value in values or []]
     if bare := [key for key, equals, _ in pairs if not equals]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from flows.progress import log
 from flows.run import Run
-from flows.settings import Settings, home
+from flows.settings import Settings, home, split_names
 from flows.steps import forecasting
 from flows.steps.panels import StoredPanel, load_panels
 from flows.workers import Workers
@@ -26,11 +26,6 @@ NOTHING_STORED = (
     "There are no prices to forecast. Try `fangjia demo`, which needs no network, "
     "or bring your own with `fangjia import FILE`."
 )
-
-
-def split_names(values: Names) -> list[str]:
-    """Names may be given one by one, or joined by commas."""
-    return [name.strip() for value in values or [] for name in value.split(",") if name.strip()]
 
 
 def refit(

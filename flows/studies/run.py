@@ -15,8 +15,9 @@ from flows.studies import grey, indicators, keywords, lstm
 from flows.studies.out_of_sample import BASELINES, default_origins, out_of_sample
 from flows.studies.subject import Subject
 from ingest.errors import InputError
+from models import LONGEST_HORIZON
 from models.engine.backend import Backend
-from models.model import LONGEST_HORIZON, Model
+from models.model import Model
 from models.panel import Panel
 from models.registry import build
 

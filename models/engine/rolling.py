@@ -5,12 +5,13 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from models import LONGEST_HORIZON
 from models.engine.backend import Arrays, Backend
 from models.engine.origins import Origins
 from models.engine.points import Fit, PointForecasts
 from models.engine.result import Result
 from models.methods.combination import BacktestHistory, Combination, blend
-from models.model import LEARNING_HORIZON, LONGEST_HORIZON, Model, ModelError
+from models.model import LEARNING_HORIZON, Model, ModelError
 from models.panel import Bools, Floats, Ints, Panel
 from models.preprocessing.cleaning import Cleaned, clean
 from models.uncertainty.dependence import (

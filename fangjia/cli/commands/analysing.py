@@ -11,8 +11,9 @@ from fangjia.cli import options as opt
 from fangjia.cli.file_options import with_file_options
 from fangjia.cli.terminal import print_frame
 from flows.errors import PARTIAL
-from flows.settings import load_settings
+from flows.settings import load_settings, split_names
 from ingest.files.hints import Hints
+from models import LONGEST_HORIZON
 
 commands = typer.Typer()
 
@@ -27,7 +28,8 @@ def backtest(
     hints: Hints,
     origins: Annotated[str | None, Option(help=ORIGINS_HELP)] = None,
     horizon: Annotated[
-        int | None, Option(min=1, max=36, help="Periods ahead. [default: 12 months, 4 quarters or 3 years]")
+        int | None,
+        Option(min=1, max=LONGEST_HORIZON, help="Periods ahead. [default: 12 months, 4 quarters or 3 years]"),
     ] = None,
     model: opt.Models = None,
     set_: opt.Assignments = None,
@@ -46,7 +48,7 @@ def backtest(
         data.prices,
         data.signals,
         official,
-        opt.split(model) or DEFAULT_MODELS,
+        split_names(model) or DEFAULT_MODELS,
         horizon,
         origins=origins,
         settings={"seed": settings.seed, **assigned},

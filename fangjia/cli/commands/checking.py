@@ -8,7 +8,7 @@ from typer import Argument
 from fangjia.cli import options as opt
 from fangjia.cli.terminal import say
 from flows.errors import FAILED
-from flows.settings import load_settings
+from flows.settings import load_settings, split_names
 from ingest.sources import source_name
 
 commands = typer.Typer()
@@ -22,7 +22,7 @@ def check(sources: Annotated[list[str] | None, Argument(help=opt.SITES_HELP)] = 
     from flows.steps.intake.checking import check_sources
 
     settings = load_settings()
-    names = dict.fromkeys(map(source_name, opt.split(sources) or settings.collect.sources))
+    names = dict.fromkeys(map(source_name, split_names(sources) or settings.collect.sources))
     statuses = set()
     for result in check_sources(settings, list(names)):
         statuses.add(result.status)

@@ -12,12 +12,13 @@ from typer import Argument, Option
 from fangjia.cli import options as opt
 from fangjia.cli.terminal import say
 from flows.errors import FAILED, PARTIAL
-from flows.settings import home, load_settings
+from flows.settings import home, load_settings, split_names
 from ingest.sources import source_name
+from models import LONGEST_HORIZON
 
 commands = typer.Typer()
 Horizon = Annotated[
-    int | None, Option(min=1, max=36, help="Months to forecast. [default: as in the settings]")
+    int | None, Option(min=1, max=LONGEST_HORIZON, help="Months to forecast. [default: as in the settings]")
 ]
 
 
@@ -93,7 +94,7 @@ def _print_banner(api_url: str, is_own_server: bool, deployments: dict[str, str]
 
 
 def _site_names(values: list[str] | None) -> list[str] | None:
-    return [source_name(name) for name in opt.split(values) or []] or None
+    return [source_name(name) for name in split_names(values)] or None
 
 
 def _launch(flow_name: str, **parameters: object) -> None:

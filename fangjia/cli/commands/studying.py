@@ -16,6 +16,7 @@ from fangjia.cli.terminal import say
 from flows.settings import load_settings
 from ingest.errors import InputError
 from ingest.files.hints import Hints
+from models import LONGEST_HORIZON
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +41,7 @@ def study(
         int | None, Option(min=0, help="Last periods kept from the fit. [default: the paper's]")
     ] = None,
     horizon: Annotated[
-        int | None, Option(min=1, max=36, help="Periods ahead. [default: the paper's]")
+        int | None, Option(min=1, max=LONGEST_HORIZON, help="Periods ahead. [default: the paper's]")
     ] = None,
     origins: Annotated[str | None, Option(help=ORIGINS_HELP)] = None,
     set_: opt.Assignments = None,

@@ -10,12 +10,13 @@ import pandas as pd
 from flows.steps.assembly import Assembly
 from flows.steps.outlook.membership import Members, groups_of
 from ingest.errors import InputError
+from models import LONGEST_HORIZON
 from models.engine.backend import Backend
 from models.engine.result import Result
 from models.engine.rolling import Engine
 from models.groups.group import Group, group_history
 from models.groups.scenario import Conditional, condition, extreme_span
-from models.model import LONGEST_HORIZON, Model, ModelError
+from models.model import Model, ModelError
 from models.panel import month_name, month_names
 from models.preprocessing.cleaning import clean
 from models.uncertainty.distribution import QUANTILES

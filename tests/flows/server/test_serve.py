@@ -9,6 +9,7 @@ import psutil
 import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
+from requests.adapters import HTTPAdapter, Retry
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -41,7 +42,11 @@ class Serving:
 
     def call(self, method, path, **body):
         login = tuple(password().split(":"))
-        reply = requests.request(method, f"{self.api}/{path}", json=body or None, auth=login, timeout=60)
+        with requests.Session() as session:
+            # Prefect answers 503 while its SQLite file is busy, and its own clients then try again.
+            retries = Retry(total=5, status_forcelist=[503], allowed_methods=None, backoff_factor=0.2)
+            session.mount("http://", HTTPAdapter(max_retries=retries))
+            reply = session.request(method, f"{self.api}/{path}", json=body or None, auth=login, timeout=60)
         assert reply.ok, reply.text
         return reply.json() if reply.content else None
 

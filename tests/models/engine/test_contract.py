@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from models import LONGEST_HORIZON
 from models.engine.backend import Backend
 from models.engine.backtest import backtest
-from models.model import LONGEST_HORIZON
 from models.registry import MODELS, build
 from tests.models.series import forecast_prices, panel_of
 from tests.models.signal_panels import market, planted, with_signals

@@ -15,14 +15,13 @@ from ingest.collection.saved import is_har, read_saved
 from ingest.errors import InputError
 from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout.axis import Axis, find_axis
-from ingest.files.layout.figures import list_figures
+from ingest.files.layout.figures import Figures, list_figures
 from ingest.files.layout.grid import Grid, read_bytes, read_grids, read_start
-from ingest.files.layout.roles import assign_roles
 from ingest.files.layout.table import Table, take_apart
 from ingest.files.parsing.cells import some, text
 from ingest.files.parsing.words import YEAR, market_in
 from ingest.files.series import deals, prices, signals
-from ingest.files.series.batches import Circumstances, Reading, add_figures
+from ingest.files.series.batches import Reading, add_figures
 from ingest.files.summary import summarise
 from ingest.regions.names import split_region
 
@@ -46,7 +45,7 @@ def read_file(
     of sites that have moved, by source.
     """
     name, captions = file_name(path), []
-    circumstances = Circumstances(today or date.today(), unnamed and file_name(Path(unnamed)), monthly_only)
+    today, unnamed = today or date.today(), unnamed and file_name(Path(unnamed))
     if hints.city == "NAME":
         raise InputError("Put the city's name in place of NAME, as in --city 成都.")
     try:
@@ -63,10 +62,11 @@ def read_file(
             table = take_apart(grid, axis, hints)
             captions = table.captions
             context = [*filter(None, [*table.titles, grid.sheet]), text(Path(name).stem)]
-            said = _read_table(reading, table, context, _by_name(hints, captions), circumstances)
-            notes += [f"{grid.sheet}: {note}" if len(tables) > 1 else note for note in said]
-        if len(tables) > 1:
-            _check_sheets_apart(reading.batches, [grid.sheet for grid, _ in tables])
+            figures, its_hints = _figures_of(table, context, _by_name(hints, captions))
+            add_figures(reading, figures, its_hints, today, unnamed, monthly_only)
+            notes += [f"{grid.sheet}: {note}" if len(tables) > 1 else note for note in figures.notes]
+        if len(tables) > 1 and _overlap(reading.batches):
+            raise _several_sheets([grid.sheet for grid, _ in tables])
     except QuestionError as question:
         command = ["fangjia", "import", str(path)] if monthly_only else []
         columns = some((f"{number} {caption}" for number, caption in enumerate(captions, 1) if caption), 40)
@@ -94,9 +94,8 @@ def _from_site(batches: list[Batch] | None) -> Reading:
 def _find_tables(grids: list[Grid], hints: Hints) -> list[tuple[Grid, Axis]]:
     tables = [(grid, axis) for grid in grids if (axis := find_axis(grid.cells, hints.date))]
     if not tables:
-        where, advice = (
-            (f"column {hints.date}", "") if hints.date else ("row or column", " Try --date COLUMN.")
-        )
+        where = f"column {hints.date}" if hints.date else "row or column"
+        advice = "" if hints.date else " Try --date COLUMN."
         raise InputError(f"It has no {where} of dates, such as 2024-01, with figures beside them.{advice}")
     names = [grid.sheet for grid, _ in tables]
     # Sheets named for cities, markets or years are parts of one table.
@@ -109,11 +108,9 @@ def _several_sheets(names: list[str]) -> QuestionError:
     return QuestionError(f"Several sheets hold figures: {some(names, 20)}.", [{"sheet": n} for n in names])
 
 
-def _check_sheets_apart(batches: list[Batch], names: list[str]) -> None:
-    for table, key in (("prices", prices.KEY), ("signals", signals.KEY)):
-        frames = [getattr(batch, table) for batch in batches]
-        if pd.concat([frame[[*key, "month"]].astype(str) for frame in frames]).duplicated().any():
-            raise _several_sheets(names)
+def _overlap(batches: list[Batch]) -> bool:
+    frames = pd.concat(frame for batch in batches for frame in (batch.prices, batch.signals))
+    return bool(frames.duplicated([*prices.KEY, *signals.KEY, "month"]).any())
 
 
 def _by_name(hints: Hints, captions: list[str]) -> Hints:
@@ -124,17 +121,12 @@ def _by_name(hints: Hints, captions: list[str]) -> Hints:
     return replace(hints, **lists)
 
 
-def _read_table(
-    reading: Reading, table: Table, context: list[str], hints: Hints, circumstances: Circumstances
-) -> list[str]:
-    """Add a table's figures to the reading, and return the notes on it."""
-    assign_roles(table)
+def _figures_of(table: Table, context: list[str], hints: Hints) -> tuple[Figures, Hints]:
+    """A table's figures, and the hints that still hold for them: deals keep only their price per area."""
     if hints.deals or deals.lists_deals(table, hints):
         if not hints.deals and hints.duplicates != "mean":
             raise QuestionError("Its rows are single deals or listings, not a series.", [{"deals": True}])
         table = deals.per_square_metre(table, context, replace(hints, deals=True))
         kept = {name: getattr(hints, name) for name in ("source", "city", "market", "duplicates", "lag_days")}
         hints = Hints(**kept, deals=True, price="price", measure="price")
-    figures = list_figures(table, context, hints)
-    add_figures(reading, figures, hints, circumstances)
-    return figures.notes
+    return list_figures(table, context, hints), hints

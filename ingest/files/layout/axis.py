@@ -1,10 +1,10 @@
 """Finds the row or column of a grid that holds the dates."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from ingest.files.parsing.cells import Cells, mostly, text
+from ingest.files.parsing.cells import Cells, mostly, texts_of
 from ingest.files.parsing.dates import NO_YEAR, is_month_edge, moment, numbered
 from ingest.files.parsing.numbers import is_number
 from ingest.files.parsing.words import SOLD, is_named, plain, role_of
@@ -14,8 +14,9 @@ _LINES, _DEPTH = 100, 150
 _FREQUENCY = {"频率", "频度", "Frequency"}
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
+    # How much it looks like a time axis.
+    merit: tuple[int, ...]
     across: bool
     # The number of the row or column, and the place along it of the first date.
     line: int
@@ -24,20 +25,17 @@ class Axis:
 
 def find_axis(cells: Cells, told: str | None) -> Axis | None:
     """The likeliest line of dates, or the column that --date names."""
-    found = []
-    for across, corner in ((False, cells[:_DEPTH]), (True, cells[:_LINES].T)):
-        for line in range(min(_LINES, corner.shape[1])):
-            texts = [text(cell) for cell in corner[:_DEPTH, line]]
-            chosen = any(is_named(told, words, 0 if across else line + 1) for words in texts)
-            if (chosen or not told) and (rated := _rate(corner, texts, line, across, chosen)):
-                found.append((rated[0], Axis(across, line, rated[1])))
-    return max(found, key=lambda candidate: candidate[0])[1] if found else None
+    corners = {False: cells[:_DEPTH], True: cells[:_LINES].T}
+    lines = [(across, line) for across, corner in corners.items() for line in range(corner.shape[1])[:_LINES]]
+    found = (_as_axis(corners[across], across, line, told) for across, line in lines)
+    return max(filter(None, found), key=lambda axis: axis.merit, default=None)
 
 
-def _rate(
-    corner: Cells, texts: list[str], line: int, across: bool, chosen: bool
-) -> tuple[tuple[int, ...], int] | None:
-    """How much a column looks like a time axis, and where its dates start."""
+def _as_axis(corner: Cells, across: bool, line: int, told: str | None) -> Axis | None:
+    texts = texts_of(corner[:_DEPTH, line])
+    chosen = any(is_named(told, words, 0 if across else line + 1) for words in texts)
+    if told and not chosen:
+        return None
     roles = [None if is_number(words) else role_of(words) for words in texts]
     captions = (place for place, role in enumerate(roles) if role in ("time", "year"))
     # In a row of frequencies, 月 is no caption.
@@ -66,7 +64,8 @@ def _rate(
     # 起始时间 heads dates only where nothing else does: terminals list it among a series' metadata.
     named_down = named and not across and not re.match("起始|开始|start", caption)
     is_deal_date = bool(SOLD.search(caption)) and dates[start].start.year != NO_YEAR
-    return (finer_than_years, len(moments) > 1 or named_down, named_down, is_deal_date, len(moments)), start
+    merit = finer_than_years, len(moments) > 1 or named_down, named_down, is_deal_date, len(moments)
+    return Axis(merit, across, line, start)
 
 
 def _has_figure(row: Cells, line: int) -> bool:

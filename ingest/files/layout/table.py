@@ -1,7 +1,7 @@
 """Takes a grid apart into titles, dates, labels and values, whichever way its dates run."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ from ingest.errors import InputError
 from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout import headers
 from ingest.files.layout.axis import Axis
+from ingest.files.layout.facets import Facet, assign_roles
 from ingest.files.layout.grid import Grid
-from ingest.files.layout.headers import Facet, is_year, texts_of, title_of
-from ingest.files.parsing.cells import Cells, Ints, mostly, sample, some, text
-from ingest.files.parsing.dates import NO_YEAR, Times, moment, read_times
+from ingest.files.parsing.cells import Cells, Ints, mostly, sample, some, spread, text, texts_of
+from ingest.files.parsing.dates import NO_YEAR, Times, is_year, moment, read_times
 from ingest.files.parsing.numbers import MISSING, is_number
 from ingest.files.parsing.words import SOLD, is_named, market_in, measure_in, plain, role_of
 
@@ -35,38 +35,43 @@ class Table:
     headers: list[str] = field(default_factory=list)
     separator: str = ""
 
+    @property
+    def facets(self) -> list[Facet]:
+        return [*self.by_date, *self.by_column]
+
 
 def take_apart(grid: Grid, axis: Axis, hints: Hints) -> Table:
     table = (_dates_across if axis.across else _dates_down)(grid.cells, axis, hints)
-    if hints.region and not any(facet.told for facet in (*table.by_date, *table.by_column)):
-        labels = some((facet.caption for facet in (*table.by_date, *table.by_column) if facet.down), 40)
-        raise InputError(f"It has no column {hints.region}. --region takes one of: {labels or 'none'}.")
-    table.separator = grid.separator
+    table.separator, table.notes = grid.separator, [*table.times.notes, *table.notes]
+    assign_roles(table.facets)
     return table
 
 
-def _labels(role: str | None, caption: str, cells: Cells, told: bool) -> Facet:
-    return Facet("chosen" if told and role not in ("city", "province") else role, caption, cells, True, told)
+def _column_roles(captions: dict[int, str], region: str | None) -> dict[int, str | None]:
+    """What each column beside the dates holds, going by its caption and by --region."""
+    roles = {column: role_of(caption) for column, caption in captions.items()}
+    told = [column for column, caption in captions.items() if is_named(region, caption, column + 1)]
+    if region and not told:
+        raise InputError(f"It has no column {region}. --region takes one of: {some(captions.values(), 40)}.")
+    return roles | {column: "chosen" for column in told if roles[column] not in ("city", "province")}
 
 
 def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
     header = cells[axis.line]
     beneath = texts_of(cells[axis.line + 1, axis.start :]) if axis.line + 1 < len(cells) else []
     if mostly(market_in(words) or measure_in(words) for words in beneath):
-        header = headers.spread_right(header)
+        header = header[spread(header != "")]
     times = read_times(header[axis.start :], hints.date_order)
     dated = np.flatnonzero(~np.isnat(times.days))
     columns = dated + axis.start
     below, probe = range(axis.line + 1, len(cells)), columns[:3]
     rows = np.array([r for r in below if any(c != "" and is_number(c) for c in cells[r, columns])], dtype=int)
-    if again := [
-        row for row in below if all(moment(w) and not is_number(w) for w in texts_of(cells[row, probe]))
-    ]:
-        _check_repeated_headers(cells, again, [axis.line])
-        rows = np.setdiff1d(rows, again)
+    again = [r for r in below if all(moment(its) and not is_number(its) for its in texts_of(cells[r, probe]))]
+    _check_repeated_headers(cells, again, axis.line)
+    rows = np.setdiff1d(rows, np.array(again, dtype=int))
     _check_width(header[None, :], cells[rows], rows)
     values = cells[np.ix_(rows, columns)].T
-    table = Table(replace(times, days=times.days[dated]), values, np.broadcast_to(rows + 1, values.shape))
+    table = Table(times._replace(days=times.days[dated]), values, np.broadcast_to(rows + 1, values.shape))
 
     # The rows that touch the dates may divide them by year, market or measure.
     for row in range(min(axis.line + 2, len(cells))):
@@ -74,18 +79,17 @@ def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
         if row != axis.line and abs(row - axis.line) == 1 and row not in rows and len(labels) > 1:
             table.by_date.append(Facet(None, "", cells[row, columns]))
         elif row < axis.line:
-            table.titles.append(title_of(cells[row]))
+            table.titles.append(headers.title_of(texts_of(cells[row])))
     unread = []
-    for column in np.setdiff1d(np.arange(len(header)), columns):
-        caption, labels_below = text(header[column]), cells[rows, column]
-        role, told = role_of(caption), is_named(hints.region, caption, column + 1)
-        numeric = mostly(is_number(words) and not is_year(words) for words in sample(labels_below))
-        if role in (None, "time") and numeric and not told:
-            unread.append(caption)
+    captions = {int(column): text(header[column]) for column in np.setdiff1d(np.arange(len(header)), columns)}
+    for column, role in _column_roles(captions, hints.region).items():
+        numeric = mostly(is_number(words) and not is_year(words) for words in sample(cells[rows, column]))
+        if role in (None, "time") and numeric:
+            unread.append(captions[column])
         else:
             # A caption such as 月份 in the corner belongs to the dates.
-            its = (None, "") if role == "time" else (role, caption)
-            table.by_column.append(_labels(*its, labels_below, told))
+            its = (None, "") if role == "time" else (role, captions[column])
+            table.by_column.append(Facet(*its, cells[rows, column], down=True))
     if any(unread):
         table.notes.append(f"Left out columns with no month: {some(filter(None, unread))}.")
     return table
@@ -103,43 +107,45 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
         for column in range(cells.shape[1])
         if column != axis.line
     }
-    lacks_years = (times.days[~undated][:1] < np.datetime64(f"{NO_YEAR + 1:04}")).any()
-    years = [column for column, texts in samples.items() if lacks_years and mostly(map(is_year, texts))][:1]
+    years = [column for column, texts in samples.items() if times.lack_years and mostly(map(is_year, texts))][
+        :1
+    ]
     numeric = [c for c, texts in samples.items() if texts and 2 * sum(map(is_number, texts)) >= len(texts)]
     main = headers.main_header(above, axis.line, [column for column in numeric if column not in years])
     captions = headers.column_captions(above, main, cells.shape[1])
 
     columns, facets = [], []
-    for column, texts in samples.items():
-        caption, told = captions[column], is_named(hints.region, captions[column], column + 1)
-        role = role_of(caption) or ("year" if column in years and not is_year(caption) else None)
+    for column, role in _column_roles({column: captions[column] for column in samples}, hints.region).items():
+        caption, texts = captions[column], samples[column]
+        role = role or ("year" if column in years and not is_year(caption) else None)
         if role == "time" and not hints.date:
             _check_one_date(body, captions, axis.line, column)
         # "Time on market" heads figures, but "day" is a part of the date.
         is_duration = role == "time" and " " in plain(caption) and not mostly(map(moment, texts))
         # Codes of places recur, unlike the searches for 楼盘.
         is_figure = column in numeric and role in ("region", "district", "locality", "market")
-        if is_duration or (is_figure and (plain(caption).startswith("area") or _vary(body[:, column]))):
+        varies = is_figure and 2 * len(pd.unique(body[:, column])) > len(body)
+        if is_duration or varies or (is_figure and plain(caption).startswith("area")):
             role = None
-        if column in numeric and role is None and not told:
+        if column in numeric and role is None:
             if column or not _counts_rows(caption, body[:, column]):
                 columns.append(column)
-        elif texts and (role != "time" or told):
-            facets.append(_labels(role, caption, body[:, column], told))
+        elif texts and role != "time":
+            facets.append(Facet(role, caption, body[:, column], down=True))
     if main is not None:
         _check_width(cells[main : axis.start], body, rows)
     values = body[:, columns]
     lines = np.broadcast_to(rows[:, None] + 1, values.shape)
-    table = Table(replace(times, days=times.days[~undated]), values, lines, facets)
+    table = Table(times._replace(days=times.days[~undated]), values, lines, facets)
     table.by_column, table.titles = headers.read_headers(above, main, columns, axis.line)
     table.captions = [name or f"column {n + 1}" * (n in columns) for n, name in enumerate(captions)]
     table.headers = [table.captions[column] for column in columns]
 
     skipped = (np.flatnonzero(undated) + axis.start).tolist()
     again = [row for row in skipped if text(cells[row, axis.line]) == (captions[axis.line] or None)]
-    _check_repeated_headers(cells, again, [] if main is None else [main])
+    _check_repeated_headers(cells, again, main)
     if lost := [row for row in skipped if (cells[row] != "").any()]:
-        examples = some((f"row {row + 1} ({title_of(cells[row])[:30]})" for row in lost[:3]), 3)
+        examples = some(f"row {row + 1} ({headers.title_of(texts_of(cells[row]))[:30]})" for row in lost[:3])
         table.notes.append(f"Left out {len(lost):,} row(s) with no date, such as {examples}.")
     return table
 
@@ -155,10 +161,6 @@ def _check_one_date(body: Cells, captions: list[str], axis: int, other: int) -> 
     unread = not any(b or is_number(row[other]) for (_, b), row in zip(pairs, body, strict=False))
     if (differ or (unread and SOLD.search(plain(names[1])))) and not SOLD.search(plain(names[0])):
         raise QuestionError(f"It has two columns of dates: {some(names)}.", [{"date": n} for n in names])
-
-
-def _vary(cells: Cells) -> bool:
-    return 2 * len(pd.unique(cells)) > len(cells)
 
 
 def _counts_rows(caption: str, cells: Cells) -> bool:
@@ -183,7 +185,7 @@ def _check_width(header: Cells, body: Cells, rows: Ints) -> None:
             )
 
 
-def _check_repeated_headers(cells: Cells, again: list[int], first: list[int]) -> None:
+def _check_repeated_headers(cells: Cells, again: list[int], first: int | None) -> None:
     for row in again:
-        if all(texts_of(cells[row]) != texts_of(cells[header]) for header in first):
+        if first is None or texts_of(cells[row]) != texts_of(cells[first]):
             raise InputError(f"Row {row + 1} starts another table. Give each table its own sheet or file.")

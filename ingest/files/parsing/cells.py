@@ -42,6 +42,10 @@ def text(cell: object) -> str:
     return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else _AROUND_DIGITS.sub("", plain)
 
 
+def texts_of(cells: Cells) -> list[str]:
+    return [text(cell) for cell in cells]
+
+
 def simplified(cell: object) -> str:
     """Text with no full-width or traditional forms."""
     return unicodedata.normalize("NFKC", text(cell)).translate(_SIMPLIFIED)
@@ -55,7 +59,7 @@ def folded(cell: object) -> str:
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:
     """Each cell's place in a list of the different texts, so that each text is examined once."""
     codes, values = pd.factorize(cells)
-    merged, texts = pd.factorize(np.array([text(value) for value in values], dtype=object))
+    merged, texts = pd.factorize(np.array(texts_of(values), dtype=object))
     return merged[codes], texts.tolist()
 
 
@@ -64,6 +68,11 @@ def sample(cells: Cells, size: int = 40) -> list[str]:
     spaced = cells[:: len(cells) // _ENOUGH | 1]
     filled = spaced[spaced != ""] if any(spaced) else cells[cells != ""]
     return [found for cell in filled[:: max(1, len(filled) // size)] if (found := text(cell))]
+
+
+def spread(filled: NDArray[np.bool_]) -> Ints:
+    """For each cell, the last filled one up to it: a label over several cells is written in the first."""
+    return np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))
 
 
 def first(find: Callable[[str], Found | None], texts: Iterable[str]) -> Found | None:

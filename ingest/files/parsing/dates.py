@@ -2,7 +2,7 @@
 
 import re
 from calendar import monthrange
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -61,13 +61,14 @@ class Moment(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True)
-class Times:
+class Times(NamedTuple):
     # The first day of each cell's period; NaT where the cell holds none.
     days: NDArray[np.datetime64]
     # The finest that occurs.
     span: Span
-    note: str = ""
+    # Whether they are months whose year is written elsewhere.
+    lack_years: bool
+    notes: list[str]
 
 
 @lru_cache(maxsize=100_000)
@@ -97,6 +98,10 @@ def _build(y: str = "", m: str | None = None, d: str | None = None, q: str = "")
     return Moment(start, "day" if d else "quarter" if q else "month" if m else "year")
 
 
+def is_year(words: str) -> bool:
+    return bool((found := moment(words)) and found.span == "year")
+
+
 def is_month_edge(day: date) -> bool:
     return day.day in (1, monthrange(day.year, day.month)[1])
 
@@ -111,66 +116,55 @@ def numbered(words: str, caption: str) -> str:
 def read_times(cells: Cells, order: DateOrder | None, caption: str = "") -> Times:
     # Without their times of day, a million deals have only a few thousand dates.
     stamps, stamped = pd.factorize(cells)
-    codes, texts = distinct(
-        np.array([_CLOCK.sub("", c) if isinstance(c, str) else c for c in stamped], object)
-    )
+    unstamped = [_CLOCK.sub("", cell) if isinstance(cell, str) else cell for cell in stamped]
+    codes, texts = distinct(np.array(unstamped, dtype=object))
     codes = codes[stamps]
     if any(map(_MINGUO.match, texts)):
         texts = [re.sub(r"^(?=\d\d[年/])", "民国", words) for words in texts]
     if any(re.fullmatch(r"\d{4}\.1", words) for words in texts):
         codes, texts = distinct(_restore_octobers(codes, texts))
-    order, note = _date_order(texts, order)
+    order, notes = _date_order(texts, order)
     moments = [moment(numbered(words, caption), order) for words in texts]
     spans = {found.span for found in moments if found}
     span: Span = next((span for span in get_args(Span) if span in spans), "year")
     # Among months, a year or a quarter is a subtotal.
     kept = {"day", "month"} if span in ("day", "month") else {span}
     starts = [found.start if found and found.span in kept else None for found in moments]
-    if len({start.year == NO_YEAR for start in starts if start}) == 2:
-        starts, codes = _carry_years([starts[code] for code in codes]), np.arange(len(codes))
-    return Times(np.array(starts, dtype="datetime64[D]")[codes], span, note)
+    yearless = {start.year == NO_YEAR for start in starts if start}
+    if len(yearless) == 2:
+        starts, codes = list(_carry_years(starts[code] for code in codes)), np.arange(len(codes))
+    return Times(np.array(starts, dtype="datetime64[D]")[codes], span, yearless == {True}, notes)
 
 
-def _carry_years(starts: list[date | None]) -> list[date | None]:
+def _carry_years(starts: Iterable[date | None]) -> Iterator[date | None]:
     """In 2021年1月, 2月, 3月 the year is written once."""
-    carried: list[date | None] = []
     last = None
     for start in starts:
         if start and start.year == NO_YEAR:
             start = start.replace(year=last.year) if last and start.month >= last.month else None
-        carried.append(start)
+        yield start
         last = start or last
-    return carried
 
 
-def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder | None, str]:
-    unclear = [
-        words for words in texts if _THREE_NUMBERS.fullmatch(_TAIL.sub("", folded(words))) and moment(words)
-    ]
-    if not unclear:
-        return None, ""
-    readings = {
-        order: [found.start for words in unclear if (found := moment(words, order))]
-        for order in ([stated] if stated else get_args(DateOrder))
-    }
+def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder | None, list[str]]:
+    unclear = [its for its in texts if _THREE_NUMBERS.fullmatch(_TAIL.sub("", folded(its))) and moment(its)]
+    orders = [stated] if stated else get_args(DateOrder)
+    readings = {order: [found.start for its in unclear if (found := moment(its, order))] for order in orders}
     fitting = {order: days for order, days in readings.items() if len(days) == len(unclear)}
     if not fitting:
-        wrong = next(words for words in unclear if not moment(words, next(iter(readings))))
+        bad = next(words for words in unclear if not moment(words, orders[0]))
         raise InputError(
-            f"Its dates follow no one order: {wrong} does not fit. Mend it, or check --date-order."
+            f"Its dates follow no one order: {bad} does not fit. Mend it, or check --date-order."
         )
     if len({tuple(days) for days in fitting.values()}) == 1:
-        return next(iter(fitting)), ""
+        return next(iter(fitting)), []
     # The other reading would be a few days of each January, year after year.
-    monthly = [
-        order
-        for order, days in fitting.items()
-        if all(map(is_month_edge, days))
-        and len({day.year for day in days}) > 1
-        and len({day.month for day in days}) > 1
-    ]
+    edges = {
+        order: pd.DatetimeIndex(days) for order, days in fitting.items() if all(map(is_month_edge, days))
+    }
+    monthly = [order for order, days in edges.items() if days.year.nunique() > 1 and days.month.nunique() > 1]
     if len(monthly) == 1:
-        return monthly[0], f"Dates are read as {monthly[0]}, which makes them monthly (--date-order)."
+        return monthly[0], [f"Dates are read as {monthly[0]}, which makes them monthly (--date-order)."]
     raise InputError(
         f"Dates such as {unclear[-1]} can be read in more than one order. "
         f"Choose with {' or '.join(f'--date-order {order}' for order in fitting)}."

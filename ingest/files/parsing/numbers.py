@@ -1,4 +1,4 @@
-"""Reads numbers as people write them: 1,234.5, 1.234,5, 66575元/㎡, 1.2万, (3.5), <1."""
+"""Reads numbers and their units as people write them: 1,234.5, 1.234,5, 66575元/㎡, 1.2万, (3.5), <1."""
 
 import re
 from contextlib import suppress
@@ -8,12 +8,39 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.files.hints import Decimal
-from ingest.files.parsing.cells import Cells, Floats, first, folded
-from ingest.files.parsing.units import MULTIPLES, UNIT_ONLY
+from ingest.files.parsing.cells import Cells, Floats, folded
+from ingest.files.parsing.words import plain
 
 MISSING = re.compile(r"[-—–./*…\s]*|#?n/?a|n\.a\.|nan|null|none|无|暂无(?:数据)?|缺失")
+_MULTIPLES = {"千": 1e3, "k": 1e3, "万": 1e4, "亿": 1e8, "万亿": 1e12, "10k ": 1e4, "thousand ": 1e3}
+
+_AREA = (
+    r"(?: ?[/每] ?| per | )"
+    r"(?:(?P<metre>平方?米?|m\^?2|sq\.? ?m|square met(?:er|re))"
+    r"|(?P<foot>平方?[英]?[尺呎]|呎|sq\.? ?ft|ft2|square foot))"
+)
+_MONEY = {
+    "HKD": r"港[元币]|hk\$|hkd",
+    "USD": r"美元|(?:us)?\$|usd|dollars?|zhvi",
+    "EUR": r"欧元|€|eur",
+    "GBP": r"英镑|£|gbp",
+    "yuan": r"元|人民币|¥|yuan|rmb|cny|(?<=万)(?=/|\)|$)",
+}
+_CURRENCY = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _MONEY.items())
+# A lone 元 inside a name such as 广元 or 三元区 is no unit.
+_UNIT = re.compile(
+    r"(?:(?P<multiple>千|万|10k |thousand )|(?<![a-z\u4e00-\u9fff])"
+    rf"|(?<=[价格位])|(?=元/))(?:{_CURRENCY})(?:{_AREA})?(?![a-z\u4e00-\u9fff])"
+)
+_INDEX = re.compile(r"指数|index|idx|= ?100|定基|hpi")
+# All that may stand beside a number in its cell, or alone in a row of units.
+UNIT_ONLY = re.compile(
+    rf"\(?(?P<multiple>万亿|[千万亿k])? ?(?:(?:{'|'.join(_MONEY.values())})"
+    rf"(?:{_AREA})?|%|点|套|次|平方?米?|m2|sq ?m|sq ?ft|平?方?[尺呎]|坪|index|pct)?\)?"
+)
 
 _NUMBER = re.compile(
     r"(?:[单均总]价:? ?)?(?P<sign>[-+]?) ?(?P<before>[¥$€£]|(?:us|hk)\$|rmb|cny|usd|)? ?"
@@ -24,6 +51,21 @@ _FORMS: dict[Decimal, re.Pattern[str]] = {
     "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?"),
     "comma": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
+
+
+class Unit(NamedTuple):
+    name: str
+    scale: float = 1
+
+
+@lru_cache(maxsize=10_000)
+def unit_in(words: str) -> Unit | None:
+    """The unit of price that a text states, if any."""
+    if found := _UNIT.search(plain(words)):
+        currency = next(name for name in _MONEY if found[name] is not None)
+        name = currency + ("/m²" if found["metre"] else "/ft²" if found["foot"] else "")
+        return Unit(name, _MULTIPLES.get(found["multiple"], 1))
+    return Unit(INDEX) if _INDEX.search(plain(words)) else None
 
 
 class _Written(NamedTuple):
@@ -37,24 +79,18 @@ def is_number(cell: object) -> bool:
     return bool(_read(cell).values)
 
 
-def unit_beside(texts: list[str]) -> str:
-    """The unit that the first of these numbers to carry one has."""
-    return first(lambda words: _read(words).unit, texts) or ""
-
-
-def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Floats, Cells | None]:
-    """Values, NaN where a cell holds none, and the units written beside them, if any are."""
+def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Floats, pd.Categorical]:
+    """Values, NaN where a cell holds none, and the units written beside them."""
     # Semicolons, and numbers kept as text in a workbook, are signs of a locale that writes 1.234 for 1234.
     doubtful = {";": ".,", "": "."}.get(separator, "")
     if cells.dtype != object or (mark != "comma" and not doubtful):
         with suppress(ValueError):
-            return cells.astype(float), None
+            return cells.astype(float), pd.Categorical([""]).repeat(len(cells))
     codes, different = pd.factorize(cells)
     written = [_read(cell) for cell in different]
     mark = mark or _decimal_mark(different, written, doubtful)
     values = np.array([cell.values.get(mark, next(iter(cell.values.values()), np.nan)) for cell in written])
-    units = np.array([cell.unit for cell in written], dtype=object)
-    return values[codes], units[codes] if any(units) else None
+    return values[codes], pd.Categorical([cell.unit for cell in written])[codes]
 
 
 def _read(cell: object) -> _Written:
@@ -74,11 +110,9 @@ def _read(cell: object) -> _Written:
     values = {}
     for mark, form in _FORMS.items():
         if form.fullmatch(digits := number["digits"]):
-            bare = re.sub(
-                r"[^\d.]", "", digits if mark == "point" else digits.replace(".", "").replace(",", ".")
-            )
+            bare = re.sub("[,' ]" if mark == "point" else "[.' ]", "", digits).replace(",", ".")
             value = float(number["sign"] + bare + (number["exponent"] or ""))
-            values[mark] = round(value * MULTIPLES[unit["multiple"]], 6) if unit["multiple"] else value
+            values[mark] = round(value * _MULTIPLES[unit["multiple"]], 6) if unit["multiple"] else value
     return _Written(values, (number["before"] or "") + number["after"])
 
 

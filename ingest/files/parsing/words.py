@@ -1,6 +1,7 @@
 """What the words in headers and titles mean, in Chinese and English."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from ingest.errors import InputError
@@ -74,6 +75,7 @@ KEYWORD = re.compile(
 )
 SEARCH = _vocabulary(r"搜索|百度|baidu|google|^trends", r"search(?:es)?")
 GOOGLE_TRENDS = re.compile(r"multi ?timeline|^time series [a-z]+ \d|^category:|^类别:")
+TRENDS_HEADER = re.compile(r"(.+?)[:：] ?[(（](.+)[)）]")
 INDICATOR = re.compile(r"指标|数据库|indicator|macro|宏观|^wind|^choice")
 # Kinds of home, statistics and model outputs tell columns apart as places do, but are none.
 NOT_PLACE = _vocabulary(
@@ -148,15 +150,16 @@ def is_named(name: str | None, caption: str, number: int) -> bool:
     return bool(name) and plain(name) in (plain(caption), without_brackets(caption), str(number))
 
 
-def matching(name: str, choices: list[list[str]]) -> list[int]:
-    """Which choices, each with several spellings, a user's name for a column fits best."""
-    wanted = plain(name)
-    exact = [n for n, texts in enumerate(choices) if wanted in map(plain, texts)]
-    bare = [n for n, texts in enumerate(choices) if wanted in map(without_brackets, texts)]
-    partial = [n for n, texts in enumerate(choices) if wanted in plain(texts[0])]
-    if not partial and not bare and not exact:
-        raise InputError(f"It has no column {name}. Name one of: {some((c[0] for c in choices), 40)}.")
-    return exact or bare or partial
+def matching(names: Iterable[str], choices: list[list[str]]) -> Iterator[int]:
+    """Which choices, each with several spellings, a user's names for columns fit best."""
+    for name in names:
+        exact = [n for n, texts in enumerate(choices) if plain(name) in map(plain, texts)]
+        bare = [n for n, texts in enumerate(choices) if plain(name) in map(without_brackets, texts)]
+        if not (
+            found := exact or bare or [n for n, its in enumerate(choices) if plain(name) in plain(its[0])]
+        ):
+            raise InputError(f"It has no column {name}. Name one of: {some((c[0] for c in choices), 40)}.")
+        yield from found
 
 
 @lru_cache(maxsize=100_000)

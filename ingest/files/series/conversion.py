@@ -8,9 +8,9 @@ import pandas as pd
 from ingest.batch import INDEX, YUAN_PER_M2
 from ingest.errors import InputError
 from ingest.files.hints import Hints
-from ingest.files.layout.figures import Figures, Label
+from ingest.files.layout.figures import Figures
 from ingest.files.parsing.cells import first, some
-from ingest.files.parsing.units import Unit, unit_in
+from ingest.files.parsing.numbers import Unit, unit_in
 from ingest.regions.names import is_chinese
 
 # Averages of Chinese cities and districts lie well inside this range.
@@ -19,22 +19,14 @@ _YUAN_PER_M2_RANGE = (300, 300_000)
 _LEAST_SLIP = 500
 
 
-def stated_unit(label: Label, context: list[str]) -> Unit | None:
-    return first(unit_in, (label.parts.get("unit", ""), *label.words, *context))
-
-
-def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
-    """Convert the figures in place, and return each label's unit."""
-    rows, context = figures.rows, [] if hints.deals else figures.context
+def convert(figures: Figures, hints: Hints) -> None:
+    """Convert the figures in place, and give each series its `unit`."""
+    rows, series = figures.rows, figures.series
     told = (unit_in(hints.unit) or Unit(hints.unit)) if hints.unit else None
-    in_cells = rows[rows["cell_unit"] != ""] if "cell_unit" in rows else rows[:0].assign(cell_unit="")
-    cell_units = {
-        number: _cell_unit(units) for number, units in in_cells.groupby("label")["cell_unit"].unique().items()
-    }
-    stated = [
-        told or cell_units.get(number) or stated_unit(label, context) or Unit("")
-        for number, label in enumerate(figures.labels)
-    ]
+    general = first(unit_in, [] if hints.deals else figures.context) or Unit("")
+    in_cells = rows[rows["cell_unit"] != ""]
+    cell_units = {number: _cell_unit(its.unique()) for number, its in in_cells.groupby("label")["cell_unit"]}
+    stated = [told or cell_units.get(n) or label.unit or general for n, label in enumerate(figures.labels)]
     is_level = (series["measure"] == "price").to_numpy()
     numbers = rows["label"].to_numpy()
     scales = pd.Series(np.where(is_level, [unit.scale for unit in stated], 1)[numbers], index=rows.index)
@@ -51,11 +43,8 @@ def convert(figures: Figures, series: pd.DataFrame, hints: Hints) -> list[str]:
     names = pd.Series([unit.name for unit in stated]).where(is_level)
     typical = values.groupby(pd.CategoricalIndex(names).take(numbers)).median()
     chinese = any(map(is_chinese, set(series["city"])))
-    settled = {
-        name: name if told else _settle_unit(str(name), median, chinese, figures)
-        for name, median in typical.items()
-    }
-    return [str(settled.get(name, INDEX if pd.isna(name) else name)) for name in names]
+    settled = {} if told else {n: _settle_unit(str(n), size, chinese, figures) for n, size in typical.items()}
+    series["unit"] = [INDEX if pd.isna(name) else settled.get(name, name) for name in names]
 
 
 def _cell_unit(written: Iterable[str]) -> Unit | None:
@@ -82,19 +71,19 @@ def _settle_unit(name: str, typical: float, chinese: bool, figures: Figures) -> 
     return name
 
 
-def check_unit_slips(figures: Figures, series: pd.DataFrame) -> None:
+def check_unit_slips(figures: Figures) -> None:
     """Refuse a price such as 1.36 among others near 13,600, in its own series or those of the same unit."""
-    rows, units = figures.rows, series["unit"].to_numpy()
-    extremes = rows.groupby("series")["value"].agg(["min", "max"])
+    rows, units = figures.rows, figures.series["unit"].to_numpy()
+    extremes = rows.groupby("label")["value"].agg(["min", "max"])
     too_low = (units[extremes.index] == YUAN_PER_M2) & (extremes["max"] < _YUAN_PER_M2_RANGE[0] / 10)
     for number in extremes.index[too_low | (extremes["max"] > _LEAST_SLIP * extremes["min"])]:
-        its = rows[rows["series"] == number]
+        its = rows[rows["label"] == number]
         low, high = its.loc[its["value"].idxmin()], its["value"].max()
         if high < _LEAST_SLIP * low["value"]:
             high = extremes["max"].median()
         likely = "万元" if high > 3000 * low["value"] else "千元"
         raise InputError(
-            f"{figures.name(low['label'])} is {low['value']:g} in row {low['line']}, beside prices of up to "
+            f"{figures.labels[number]} is {low['value']:g} in row {low['line']}, beside prices of up to "
             f"{high:,.0f}. The smaller is likely in {likely}, or no price. Write all of them in one unit."
         )
 

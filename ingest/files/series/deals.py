@@ -8,13 +8,13 @@ import pandas as pd
 
 from ingest.errors import InputError
 from ingest.files.hints import Hints, QuestionError
-from ingest.files.layout.headers import Facet
-from ingest.files.layout.roles import PLACE_ROLES, combine
+from ingest.files.layout.facets import PLACE_ROLES, Facet, combine
+from ingest.files.layout.figures import Figures
 from ingest.files.layout.table import Table
 from ingest.files.parsing import words
-from ingest.files.parsing.cells import first, sample, some
-from ingest.files.parsing.numbers import read_numbers, unit_beside
-from ingest.files.parsing.units import Unit, unit_in
+from ingest.files.parsing.cells import first, some
+from ingest.files.parsing.numbers import Unit, read_numbers, unit_in
+from ingest.files.series.frequency import by_period
 
 _AREA = re.compile(
     r"(?:建筑|房屋|房源|成交|产权|实用|套内|总)?面积[^万]{0,4}|建面|平米数?"
@@ -49,22 +49,18 @@ class _Column:
     # The first figures, and the unit that is written in the cells.
     head: pd.Series
     cell_unit: str
+    unit: Unit
 
     def square_metres(self) -> float:
         written = words.plain(f"{self.header} {self.cell_unit}")
         return next((size for unit, size in _SQUARE_METRES.items() if re.search(unit, written)), 1)
 
-    def unit(self, hints: Hints) -> Unit:
-        return first(unit_in, [hints.unit or "", self.cell_unit, self.header]) or Unit("")
-
-    def holds_totals(self, area: "_Column | None", hints: Hints) -> bool:
-        header, unit = words.plain(self.header), self.unit(hints)
-        if "/" in unit.name or _PER_AREA.search(header):
+    def holds_totals(self, area: "_Column | None") -> bool:
+        if "/" in self.unit.name or _PER_AREA.search(words.plain(self.header)):
             return False
-        foreign = unit not in (Unit(""), Unit("yuan")) or (area and area.square_metres() != 1)
-        return bool(
-            _TOTAL.search(header) or foreign or not _UNIT_PRICES[0] < self.head.median() < _UNIT_PRICES[1]
-        )
+        foreign = self.unit not in (Unit(""), Unit("yuan")) or (area and area.square_metres() != 1)
+        per_area = _UNIT_PRICES[0] < self.head.median() < _UNIT_PRICES[1]
+        return bool(_TOTAL.search(words.plain(self.header)) or foreign or not per_area)
 
 
 def lists_deals(table: Table, hints: Hints) -> bool:
@@ -76,7 +72,7 @@ def lists_deals(table: Table, hints: Hints) -> bool:
     if not prices:
         return False
     features = sum(bool(_FEATURE.search(caption)) for caption in captions)
-    features += bool(area and any(column.holds_totals(area, hints) for column in prices))
+    features += bool(area and any(column.holds_totals(area) for column in prices))
     # An estate's name tells series apart, unless other columns describe its single homes.
     roles = _KEPT_ROLES if features else {*_KEPT_ROLES, "locality", "name"}
     places = [Facet(None, "", facet.cells[:_ROWS_EXAMINED]) for facet in table.by_date if facet.role in roles]
@@ -87,9 +83,8 @@ def lists_deals(table: Table, hints: Hints) -> bool:
     if len(set(days)) <= 1.5 * len(set(months)) or prices[0].header.endswith("房价"):
         return False
     moves = prices[0].head.clip(lower=1).map(np.log).groupby(combine(places, 0 * months)).diff().abs()
-    return bool(
-        features or moves.median() > _JUMPY or re.search("单价|总价|小区|楼盘|unit price", " ".join(captions))
-    )
+    of_homes = features or re.search("单价|总价|小区|楼盘|unit price", " ".join(captions))
+    return bool(of_homes or moves.median() > _JUMPY)
 
 
 def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
@@ -97,14 +92,14 @@ def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
     if any(words.RENT.search(words.plain(line)) for line in context) and not hints.price:
         raise InputError("It seems to list rents, going by its title or name. If not, add --price COLUMN.")
     candidates, area = _find_columns(table, hints)
-    column = _best_price(candidates, area, hints)
-    what, unit, notes = column.header, column.unit(hints), [*table.notes]
+    column = _best_price(candidates, area)
+    what, unit, notes = column.header, column.unit, [*table.notes]
     if not unit.name and column.head.median() < _LEAST_TOTAL:
         raise InputError(f"{what} could be in 万元 or 万元/㎡. Say which with --unit.")
     # A cell that carries its own unit is already scaled.
     prices = read_numbers(table.values[:, column.number], table.separator, hints.decimal)[0]
     prices = prices * (1 if unit_in(column.cell_unit) else unit.scale)
-    if area and column.holds_totals(area, hints):
+    if area and column.holds_totals(area):
         if not unit.name and column.head.median() < _UNIT_PRICES[1] / 10:
             prices, notes = prices * 1e4, [*notes, f"{what} is taken to be in 万 (--unit)."]
         areas = read_numbers(table.values[:, area.number], table.separator, hints.decimal)[0]
@@ -120,37 +115,48 @@ def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
     return replace(table, values=prices[:, None], by_date=by_date, by_column=by_column, notes=notes)
 
 
+def average_deals(figures: Figures, hints: Hints, period: int) -> Figures:
+    """Each district's and each whole city's prices, with the count of deals as `samples`."""
+    deals, months = figures.rows, by_period(figures.rows["month"], period)
+    both = pd.concat([figures.series, figures.series.assign(district="")], ignore_index=True)
+    groups = both.groupby(["city", "district", "market"], sort=False)
+    averages = [
+        deals["value"].groupby([numbers[deals["label"]], months]).agg(value=hints.average, samples="size")
+        for numbers in np.split(groups.ngroup().to_numpy(), 2)
+    ]
+    rows = pd.concat(averages).rename_axis(["label", "month"]).reset_index()
+    return replace(figures, rows=rows.drop_duplicates(["label", "month"], keep="last"), series=groups.head(1))
+
+
 def _find_columns(table: Table, hints: Hints) -> tuple[list[_Column], _Column | None]:
     """The columns of prices, and that of gross floor areas, on which Chinese prices are quoted."""
 
     def examine(number: int) -> _Column:
-        cells = table.values[:_ROWS_EXAMINED, number]
-        head = pd.Series(read_numbers(cells, table.separator, hints.decimal)[0])
-        return _Column(number, table.headers[number], head, unit_beside(sample(cells)))
+        head, units = read_numbers(table.values[:_ROWS_EXAMINED, number], table.separator, hints.decimal)
+        header, cell_unit = table.headers[number], next(filter(None, units.unique()), "")
+        unit = first(unit_in, [hints.unit or "", cell_unit, header]) or Unit("")
+        return _Column(number, header, pd.Series(head), cell_unit, unit)
 
-    headers = [words.plain(header) for header in table.headers]
     told = [*hints.price, *hints.column] if hints.deals else []
-    prices = [n for name in told for n in words.matching(name, [[header] for header in table.headers])]
-    prices = prices or [n for n, header in enumerate(headers) if words.is_home_price(header)]
+    prices = list(words.matching(told, [[header] for header in table.headers]))
+    prices = prices or [n for n, header in enumerate(table.headers) if words.is_home_price(header)]
     sizes = [
-        examine(n) for n, header in enumerate(headers) if _AREA.fullmatch(words.without_brackets(header))
+        examine(n) for n, its in enumerate(table.headers) if _AREA.fullmatch(words.without_brackets(its))
     ]
     areas = [area for area in sizes if area.head.median() < _LARGEST_HOME and "万" not in area.header]
     return list(map(examine, prices)), min(areas, key=lambda area: "套内" in area.header, default=None)
 
 
-def _best_price(columns: list[_Column], area: _Column | None, hints: Hints) -> _Column:
+def _best_price(columns: list[_Column], area: _Column | None) -> _Column:
     """A price paid beats one asked, and a unit price beats a total."""
     merits = {
         column.header: (not _NOT_PAID.search(words.plain(column.header)), not total, "单价" in column.header)
         for column in columns
-        if not (total := column.holds_totals(area, hints)) or area
+        if not (total := column.holds_totals(area)) or area
     }
     best = [column for column in columns if merits and merits.get(column.header) == max(merits.values())]
     if not best:
-        raise InputError(
-            "Deals need a price per square metre, or a total price and an area (面积), in each row."
-        )
+        raise InputError("Each deal needs a price per square metre, or a total price and an area (面积).")
     if len(names := [column.header for column in best]) > 1:
         answers = [{"price": [name], "column": ()} for name in names]
         raise QuestionError(f"Several columns could be the price: {some(names)}.", answers)

@@ -1,5 +1,7 @@
 """Gives each series one value a month, whatever its frequency in the file."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,7 @@ from ingest.files.hints import DEFAULT_LAG_DAYS, Hints
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 
-_BY = ["series"]
+_BY = ["label"]
 # More clashes than this share are no slips: the rows differ in some way that was not understood.
 _OFTEN = 0.3
 _NOTES = {
@@ -45,53 +47,50 @@ def by_period(months: pd.Series, length: int) -> pd.Series:
     return months // length * length + length - 1
 
 
-def make_monthly(figures: Figures, series: pd.DataFrame, hints: Hints, period: int) -> pd.DataFrame:
-    """Rows of series (a row number of `series`), month (counted from 1970), value and any details."""
+def make_monthly(figures: Figures, hints: Hints, period: int) -> Figures:
+    """The same series, with rows of label, month (counted from 1970), value and any details."""
     rows = figures.rows.assign(date=figures.rows["day"].to_numpy().astype("datetime64[D]").astype(int))
     if period > 1:
-        return _once_each(rows.assign(month=by_period(rows["month"], period)), "month", figures, hints)
-    frequencies = _frequencies(rows, series, figures, hints)
+        rows["month"] = by_period(rows["month"], period)
+    frequencies = (
+        np.full(len(figures.series), "monthly") if period > 1 else _frequencies(rows, figures, hints)
+    )
     if (frequencies == "annual").all():
         raise InputError("Its figures are annual, and forecasts need monthly ones. Export monthly data.")
     parts = []
     for frequency in dict.fromkeys(frequencies):
         chosen = frequencies == frequency
-        its = rows if chosen.all() else rows[chosen[rows["series"]]]
         if frequency == "annual":
-            example = figures.name(its["label"].iloc[0])
+            example = figures.labels[chosen.argmax()]
             figures.notes.append(f"Left out {chosen.sum():,} annual series, such as {example}.")
             continue
         by_day = frequency in ("daily", "weekly", "changes")
-        its = _once_each(its, "date" if by_day else "month", figures, hints)
+        its = _once_each(rows[chosen[rows["label"]]], "date" if by_day else "month", figures, hints)
         if frequency != "monthly":
             figures.notes.append(f"{chosen.sum():,} series: {_NOTES[frequency]} (--frequency).")
-            its = _convert(its, frequency, series, figures, hints)
+            its = _convert(its, frequency, figures, hints)
         parts.append(its)
-    return pd.concat(parts, ignore_index=True)
-
-
-def month_numbers(days: pd.Series) -> np.ndarray:
-    codes, different = pd.factorize(days)
-    return np.array(different, dtype="datetime64[M]").astype(int)[codes]
+    return replace(figures, rows=pd.concat(parts, ignore_index=True))
 
 
 def _spacings(figures: Figures) -> np.ndarray:
     """Whether each series is monthly, quarterly or annual, or too short to tell."""
     rows = figures.rows
-    counts = np.bincount(rows["series"])
+    counts = np.bincount(rows["label"])
     if figures.span in ("quarter", "year"):
         return np.full(len(counts), "annual" if figures.span == "year" else "quarterly", dtype=object)
     seen = np.zeros((len(counts), 12), dtype=bool)
-    seen[rows["series"], rows["month"] % 12] = True
+    seen[rows["label"], rows["month"] % 12] = True
     found = np.where(counts >= 4, "monthly", "short").astype(object)
     one_a_quarter = seen.reshape(-1, 4, 3).any(axis=1).sum(axis=1) == 1
     found[one_a_quarter & (counts >= 4) & (seen.sum(axis=1) > 1)] = "quarterly"
     if (one_a_year := (seen.sum(axis=1) == 1) & (counts >= 3)).any():
-        found[one_a_year & (rows.groupby("series")["month"].nunique() >= 3).to_numpy()] = "annual"
+        found[one_a_year & (rows.groupby("label")["month"].nunique() >= 3).to_numpy()] = "annual"
     return found
 
 
-def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarray:
+def _frequencies(rows: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarray:
+    series = figures.series
     found = np.full(len(series), hints.frequency or "monthly", dtype=object)
     if hints.frequency == "survey" or (hints.frequency and figures.span not in ("quarter", "year")):
         return found
@@ -103,8 +102,8 @@ def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hin
 
     days = pd.Series(rows["day"].unique())
     if not (days.dt.is_month_start.all() or days.dt.is_month_end.all()):
-        dated = rows[["series", "date"]].drop_duplicates().sort_values(["series", "date"])
-        gaps = dated.groupby("series")["date"].diff().groupby(dated["series"]).agg(["median", "max"])
+        dated = rows[["label", "date"]].drop_duplicates().sort_values(["label", "date"])
+        gaps = dated.groupby("label")["date"].diff().groupby(dated["label"]).agg(["median", "max"])
         gaps = gaps.reindex(range(len(series)))
         found[gaps["median"] < 20] = "daily"
         found[gaps["median"] == 7] = "weekly"
@@ -115,7 +114,7 @@ def _frequencies(rows: pd.DataFrame, series: pd.DataFrame, figures: Figures, hin
 
 def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) -> pd.DataFrame:
     rule = hints.duplicates
-    keys = rows["series"] * 1_000_000 + rows[period]
+    keys = rows["label"] * 1_000_000 + rows[period]
     if keys.is_monotonic_increasing and (np.diff(keys) > 0).all():
         return rows
     repeated = keys.duplicated(keep="last" if rule == "last" else "first")
@@ -127,7 +126,7 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) 
         second = rows[differs].iloc[0]
         first = rows[keys == keys[differs].iloc[0]].iloc[0]
         both = " and ".join(f"{row['value']:.10g} in row {row['line']}" for row in (first, second))
-        clash = f"{figures.name(first['label'])} has two values for {first['day']:%Y-%m}: {both}."
+        clash = f"{figures.labels[first['label']]} has two values for {first['day']:%Y-%m}: {both}."
         if first["line"] == second["line"]:
             raise InputError(f"{clash} Give each column a header of its own.")
         if not rule and differs.sum() > 2 and differs.mean() > _OFTEN:
@@ -143,16 +142,14 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) 
     return (rows.assign(value=values.transform("mean")) if rule == "mean" else rows)[~repeated]
 
 
-def _convert(
-    rows: pd.DataFrame, frequency: str, series: pd.DataFrame, figures: Figures, hints: Hints
-) -> pd.DataFrame:
-    dated = rows[["series", "value"]].assign(date=rows["day"])
+def _convert(rows: pd.DataFrame, frequency: str, figures: Figures, hints: Hints) -> pd.DataFrame:
+    dated = rows[["label", "value"]].assign(date=rows["day"])
     if frequency == "changes":
         made = monthly.rate_in_force(dated, _BY, through=f"{figures.rows['day'].max():%Y-%m}")
     elif frequency in ("daily", "weekly"):
-        made = _means(dated, frequency, "kind" in series and series["kind"].iloc[0] == "search", figures)
+        made = _means(dated, frequency, figures)
     else:
-        quarters = rows[["series", "value"]].assign(month=rows["day"].dt.strftime("%Y-%m"))
+        quarters = rows[["label", "value"]].assign(month=rows["day"].dt.strftime("%Y-%m"))
         usual = monthly.SURVEY_LAG_DAYS if frequency == "survey" else DEFAULT_LAG_DAYS["indicator"]
         lag = usual if hints.lag_days is None else hints.lag_days
         made = monthly.spread_quarters(quarters, lag, ahead=int(frequency == "survey"))
@@ -162,9 +159,9 @@ def _convert(
     return made.assign(month=np.array(made["month"].tolist(), dtype="datetime64[M]").astype(int))
 
 
-def _means(dated: pd.DataFrame, frequency: str, is_search: bool, figures: Figures) -> pd.DataFrame:
+def _means(dated: pd.DataFrame, frequency: str, figures: Figures) -> pd.DataFrame:
     start = f"{dated['date'].min():%Y-%m}"
-    if frequency == "weekly" and not is_search:
+    if frequency == "weekly" and figures.series["kind"].iloc[0] != "search":
         # Search engines date a week by its first day, statisticians by its last.
         dated = dated.assign(date=dated["date"] - pd.Timedelta(days=6))
     elif frequency == "daily" and (dated["date"].dt.day_of_week < 5).all():

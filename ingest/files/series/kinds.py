@@ -1,65 +1,66 @@
 """Sorts the series of a table into prices, search indices and indicators, or asks which they are."""
 
 import re
+from collections import defaultdict
 from typing import Any, get_args
 
+from ingest.batch import INDEX
 from ingest.files.hints import Hints, Kind, QuestionError
 from ingest.files.layout.figures import Figures
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
-from ingest.files.parsing.words import is_price, market_in, measure_in, plain
-from ingest.files.series.candidates import LEAST_UNNAMED_PRICE, Candidate, choose_prices, price_answers
-from ingest.files.series.headings import read_headings
+from ingest.files.parsing.numbers import Unit
+from ingest.files.parsing.words import is_no_price, is_price, market_in, measure_in, plain
+from ingest.files.series.candidates import LEAST_UNNAMED_PRICE, LIKE_FIGURES, Candidate, read_candidates
 from ingest.files.series.places import labelled_place
-from ingest.files.series.signals import TRENDS_HEADER
 from ingest.regions.names import NATION, PROVINCES, is_chinese, known_place
 
 
-def sort_series(figures: Figures, hints: Hints) -> dict[Kind, list[Candidate]]:
-    """The series to keep, by kind, with prices first."""
-    kinds = {n: kind for kind in get_args(Kind) for name in getattr(hints, kind) for n in figures.named(name)}
-    picked = {number for name in hints.column for number in figures.named(name)}
-    could_be_prices = [kinds.get(n) == ("price" if hints.price else None) for n in range(len(figures.labels))]
-    headings = read_headings(figures, could_be_prices, hints.city)
-    columns = list(map(Candidate, range(len(headings)), figures.sizes(), figures.labels, headings))
-    free = [c for c in columns if c.number not in kinds and (c.number in picked or not hints.column)]
+def sort_series(figures: Figures, hints: Hints) -> Figures:
+    """The series to keep, each with its `kind` and its `candidate`."""
+    labels = figures.labels
+    choices = [[label.title, *label.words] for label in labels]
+    kinds = {
+        labels[n]: kind for kind in get_args(Kind) for n in words.matching(getattr(hints, kind), choices)
+    }
+    picked = {labels[n] for n in words.matching(hints.column, choices)} or set(labels)
+    wanted = [label in kinds or label in picked for label in labels]
+    could_be_prices = [label for label in labels if kinds.get(label) == ("price" if hints.price else None)]
+    figures.series["candidate"] = columns = read_candidates(labels, could_be_prices, hints.city)
+    free = [column for column in columns if column.label in picked and column.label not in kinds]
     named = [column for column in free if hints.column or not words.UNNAMED.fullmatch(column.title)]
+    if not named and not kinds:
+        raise QuestionError("Its columns have no headers. Add them, or name the price.", _price_answers(free))
+    if named:
+        kinds |= {column.label: kind for column, kind in _infer_kinds(figures, named, hints).items()}
+    figures.series["kind"] = [kinds.get(label) for label in labels]
+    figures, advice = figures.only(wanted), "" if hints.price else " (--price makes them signals)"
+    return figures.only(figures.series["kind"].notna(), f"what is no house price{advice}")
+
+
+def _infer_kinds(figures: Figures, columns: list[Candidate], hints: Hints) -> dict[Candidate, Kind]:
     if hints.price:
-        kinds |= _signal_kinds(named, None if hints.kind == "price" else hints.kind)
-    elif named:
-        kinds |= _infer_kinds(figures, named, hints)
-    elif not kinds:
-        raise QuestionError("Its columns have no headers. Add them, or name the price.", price_answers(free))
-    if unused := [c.label.title or figures.name(c.number) for c in free if c.number not in kinds]:
-        advice = "" if hints.price else " (--price makes them signals)"
-        figures.notes.append(f"Left out what is no house price{advice}: {some(unused)}.")
-    by_kind = {kind: [c for c in columns if kinds.get(c.number) == kind] for kind in get_args(Kind)}
-    return {kind: its for kind, its in by_kind.items() if its}
-
-
-def _infer_kinds(figures: Figures, columns: list[Candidate], hints: Hints) -> dict[int, Kind]:
-    kind = _kind_of_table(figures, columns, hints)
-    if kind != "price":
+        return _signal_kinds(columns, None if hints.kind == "price" else hints.kind)
+    if (kind := _kind_of_table(figures, columns, hints)) != "price":
         return _signal_kinds(columns, kind)
-    prices: dict[int, Kind] = dict.fromkeys(choose_prices(columns, hints), "price")
-    others = [column for column in columns if column.number not in prices]
+    prices: dict[Candidate, Kind] = dict.fromkeys(_choose_prices(columns, hints), "price")
+    others = [column for column in columns if column not in prices]
     # The papers' table: a price beside keywords and indicators.
-    if hints.search or hints.indicator or any(column.is_keyword for column in others):
-        return prices | _signal_kinds(others, None)
-    return prices
+    with_signals = hints.search or hints.indicator or any(column.is_keyword for column in others)
+    return prices | _signal_kinds(others if with_signals else [], None)
 
 
-def _signal_kinds(columns: list[Candidate], general: Kind | None) -> dict[int, Kind]:
+def _signal_kinds(columns: list[Candidate], general: Kind | None) -> dict[Candidate, Kind]:
     """In doubt a series is an indicator, which is taken to come out later and so cannot leak."""
-    terms = [c for c in columns if is_chinese(c.title) and not c.is_measured]
-    keywords = {c.number for c in terms} if any(words.KEYWORD.search(c.title) for c in terms) else set()
+    terms = {column for column in columns if is_chinese(column.title) and not column.is_measured}
+    keywords = terms if any(words.KEYWORD.search(column.title) for column in terms) else set()
 
-    def kind_of(column: Candidate) -> Kind:
+    def is_search(column: Candidate) -> bool:
         if (own := column.label.parts.get("kind")) in ("search", "indicator"):
-            return "search" if own == "search" else "indicator"
-        return "search" if column.number in keywords or words.SEARCH.search(column.title) else "indicator"
+            return own == "search"
+        return column in keywords or bool(words.SEARCH.search(column.title))
 
-    return {column.number: general or kind_of(column) for column in columns}
+    return {column: general or ("search" if is_search(column) else "indicator") for column in columns}
 
 
 def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> Kind | None:
@@ -76,7 +77,7 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
         raise QuestionError(f"{some(sure)} is a price, not a keyword.", [{"kind": None, "price": sure}])
     if hints.kind or all(column.label.parts.get("kind") in ("search", "indicator") for column in columns):
         return hints.kind
-    from_google = any(map(TRENDS_HEADER.fullmatch, titles)) or titled(words.GOOGLE_TRENDS)
+    from_google = any(map(words.TRENDS_HEADER.fullmatch, titles)) or titled(words.GOOGLE_TRENDS)
     if "keyword" in roles or (from_google and not sure):
         return "search"
     if hints.market or hints.measure or hints.unit:
@@ -85,19 +86,22 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
     listed = "indicator" in roles or titled(words.INDICATOR)
     statistics = all(column.is_measured and not column.merit for column in columns)
     titled_price = any(map(is_price, figures.context)) and "indicator" not in roles and not statistics
+    units = [c.label for c in columns if c.merit and c.label.unit]
+    has_price_unit = any(label.unit != Unit(INDEX) or "unit" in label.parts for label in units)
+    is_daily = len(days := figures.rows["day"].drop_duplicates()) > 2 * days.dt.to_period("M").nunique()
     if priced:
         mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
-        doubted = not sure and (titled(words.SEARCH) or (is_chinese(priced[0]) and figures.is_daily()))
+        doubted = not sure and (titled(words.SEARCH) or (is_chinese(priced[0]) and is_daily))
         doubted |= all(column.prices_other_goods for column in columns if is_price(column.title))
         if not (mixed or doubted or (titled(words.RENT) and not titled(words.PRICE))):
             return "price"
     elif titled(words.SEARCH) or any(words.SEARCH.search(column.title) for column in columns):
         return None if any(column.is_measured for column in columns) else "search"
-    elif titled_price or (any(column.has_price_unit for column in columns) and not listed):
+    elif titled_price or (has_price_unit and not listed):
         return "price"
     elif listed or statistics or titled(words.NOT_PRICE):
         return "indicator"
-    elif _look_like_prices(columns) and not titled(words.ECONOMIC) and not figures.is_daily():
+    elif _look_like_prices(columns) and not titled(words.ECONOMIC) and not is_daily:
         return "price"
     answers: list[dict[str, Any]] = [{"price": [title]} for title in priced[:5] if listed]
     kinds = ["price"] * (not answers) + ["search"] * (not sure) + ["indicator"]
@@ -108,11 +112,51 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
 def _look_like_prices(columns: list[Candidate]) -> bool:
     """Changes, or figures of a price's size, for known cities, districts or markets."""
     fit = [column for column in columns if column.merit]
-    wide = mostly(
-        known_place(labelled_place(c.label)[0] or c.heading.city) in (NATION, *PROVINCES) for c in fit
-    )
-    sized = mostly(
-        "market" in c.label.parts or c.size >= LEAST_UNNAMED_PRICE or measure_in(c.title) for c in fit
-    )
-    placed = mostly(any(labelled_place(c.label)) or c.heading.is_known or market_in(c.title) for c in fit)
+    wide = mostly(known_place(labelled_place(c.label)[0] or c.city) in (NATION, *PROVINCES) for c in fit)
+    large = {column for column in fit if column.label.size >= LEAST_UNNAMED_PRICE}
+    sized = mostly("market" in c.label.parts or c in large or measure_in(c.title) for c in fit)
+    placed = mostly(any(labelled_place(c.label)) or c.is_known or market_in(c.title) for c in fit)
     return sized and placed and not wide and not any(column.is_keyword for column in columns)
+
+
+def _choose_prices(columns: list[Candidate], hints: Hints) -> list[Candidate]:
+    """The best candidates, and lesser ones that add a place, a market or a change."""
+    best = max(column.merit for column in columns)
+    titles = list(dict.fromkeys(column.label.title for column in columns))
+    if not best:
+        if hints.column or (len(titles) == 1 and not is_no_price(titles[0])):
+            return columns
+        raise QuestionError(f"It seems to hold no house prices: {some(titles)}.", _price_answers(columns))
+    leading = {column.title for column in columns if column.merit == best}
+    leaders = [column for column in columns if column.merit and column.title in leading]
+    if best == 1:
+        leaders = [column for column in leaders if not column.unexplained] or leaders
+    among_keywords = any(column.is_keyword for column in columns)
+    # 二手房 beside 房价 is as likely another keyword as another price.
+    bare_market = best > 1 and any(market_in(c.title) and c.merit == 1 and not c.is_measured for c in columns)
+    if (among_keywords or bare_market) and not any(column.is_sure for column in leaders):
+        message = f"{leaders[0].label.title} could be a price, or a keyword like those beside it."
+        raise QuestionError(message, [*_price_answers([c for c in columns if c.merit]), {"kind": "search"}])
+
+    def adds(column: Candidate) -> bool:
+        placed, market = column.is_placed, market_in(column.title)
+        if measure_in(column.title):
+            return placed or not leaders[0].is_placed
+        new = (placed or market) and not among_keywords if is_price(column.title) else placed and not market
+        ratios = (column.label.size / (leader.label.size or 1) for leader in leaders)
+        return bool(new) and any(1 / LIKE_FIGURES <= ratio <= LIKE_FIGURES for ratio in ratios)
+
+    return leaders + [
+        c for c in columns if c.merit and not c.unexplained and c.title not in leading and adds(c)
+    ]
+
+
+def _price_answers(columns: list[Candidate]) -> list[dict[str, list[str]]]:
+    """--price with each column that might be one, and its siblings of other places; the likeliest first."""
+    ranked = sorted(columns, key=lambda column: (-bool(column.merit), -column.label.size))
+    fit = [c for c in ranked if (c.merit or (c.label.size >= LEAST_UNNAMED_PRICE and not c.is_measured))]
+    families: dict[str, dict[str, None]] = defaultdict(dict)
+    for c in fit or [c for c in ranked if not c.is_measured]:
+        if not (c.is_keyword or is_no_price(c.title)):
+            families[c.title.replace(plain(c.city + c.name), "")][c.label.title] = None
+    return [{"price": list(titles)} for titles in families.values()] or [{"price": ["COLUMN"]}]

@@ -3,16 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
 
 from ingest.files.hints import QuestionError
 from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing.cells import mostly, some
 from ingest.files.parsing.words import WHOLE, plain
-from ingest.files.series.headings import is_city
 from ingest.regions import names as regions
 from ingest.regions.districts import city_around, is_district
 from ingest.regions.names import PROVINCES, Region, city_name, is_chinese, known_place, split_region
+
+
+def is_city(name: str) -> bool:
+    return known_place(name) not in (None, regions.NATION, *PROVINCES)
 
 
 def labelled_place(label: Label) -> Region:
@@ -69,8 +71,9 @@ def settle_places(
     if around and not city and not names:
         figures.notes.append(f"The city is {around}, going by the title or the file's name (--city).")
     fallback = city or ("" if names else around or unnamed or "")
-    split = cache(_split)
-    places = [split(name or fallback, district) for name, district in written]
+    compound = {name: split_region(name) for name in {fallback, *dict(written)} if not known_place(name)}
+    places = [(name or fallback, district) for name, district in written]
+    places = [(name, inner) if inner else compound.get(name) or (name, "") for name, inner in places]
     return _spell(figures, _add_states(figures.labels, places))
 
 
@@ -86,11 +89,6 @@ def _inside(city: str, name: str, district: str) -> Region:
         return name, district
     outer = "" if city_name(name) == city_name(city) or WHOLE.fullmatch(plain(name)) else name
     return city, "/".join(filter(None, [outer, district]))
-
-
-def _split(name: str, district: str) -> Region:
-    found = None if district or known_place(name) else split_region(name)
-    return found or (name, district)
 
 
 def _add_states(labels: list[Label], places: list[Region]) -> list[Region]:

@@ -2,10 +2,8 @@
 
 import re
 
-import pandas as pd
-
 from ingest.errors import InputError
-from ingest.files.hints import Hints, Kind
+from ingest.files.hints import Hints
 from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
@@ -14,15 +12,20 @@ from ingest.files.series.places import labelled_place, place_in, settle_places
 from ingest.regions.names import NATION, PROVINCES, known_place
 
 KEY = ["kind", "name", "region"]
-TRENDS_HEADER = re.compile(r"(.+?)[:：] ?[(（](.+)[)）]")
 
 _TRENDS_FILE = re.compile(r"time_series_([A-Z]{2}|Worldwide)[-_]")
 _NAMED_IN_TITLE = re.compile(r"(?:指标|关键词|indicator|keyword)\s*[:：]\s*(.+)", re.IGNORECASE)
 
 
-def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame:
-    """A row of KEY for each label."""
-    _keep_signals(figures)
+def describe_signals(figures: Figures, hints: Hints) -> Figures:
+    """The series to keep, all of one kind, each with KEY and the `city` or wider place that it lies in."""
+    kind = figures.series["kind"].iloc[0]
+    if len({label.title for label in figures.labels}) > 1:
+        figures = figures.only(
+            [not words.TOTAL.fullmatch(plain(its.title)) for its in figures.labels], "totals"
+        )
+    if any(whole := list(map(_for_all_devices, figures.labels))):
+        figures = figures.only(whole, "the shares of single devices")
     titles = {label.title for label in figures.labels}
     unplaced = not any(any(labelled_place(label)) for label in figures.labels)
     places_across = unplaced and mostly(map(known_place, titles))
@@ -37,32 +40,26 @@ def describe_signals(figures: Figures, kind: Kind, hints: Hints) -> pd.DataFrame
     ]
     general = _general_region(figures.context)
     places = settle_places(figures, written, hints.city)
-    regions = ["/".join(filter(None, place)) or general for place in places]
+    figures.series["city"] = [city or district or general for city, district in places]
+    figures.series["region"] = ["/".join(filter(None, place)) or general for place in places]
     titled = (found[1] for line in figures.context if (found := _NAMED_IN_TITLE.match(line)))
     general_name = next(titled, figures.context[-1])
-    names_out = [hints.name or name or general_name for name, _ in named]
-    return pd.DataFrame({"kind": kind, "name": names_out, "region": regions})
-
-
-def _keep_signals(figures: Figures) -> None:
-    if len({label.title for label in figures.labels}) > 1:
-        figures.keep([not words.TOTAL.fullmatch(plain(label.title)) for label in figures.labels], "totals")
-    if any(whole := list(map(_for_all_devices, figures.labels))):
-        figures.keep(whole, "the shares of single devices")
+    figures.series["name"] = [hints.name or name or general_name for name, _ in named]
+    return figures
 
 
 def _for_all_devices(label: Label) -> bool:
     return bool(re.match(r"all|整体|全部|pc ?\+", plain(label.parts.get("device", ""))))
 
 
-def _name_and_place(label: Label, kind: Kind) -> tuple[str, str]:
+def _name_and_place(label: Label, kind: str) -> tuple[str, str]:
     whole = label.parts.get("device") if _for_all_devices(label) else None
     said = [part for part in label.words if part != whole and not words.VALUE.fullmatch(plain(part))]
     places = [part for part in said if known_place(part)] if len(said) > 1 else []
     # A script that saved Baidu's replies leaves ['房价'] for 房价.
     parts = [re.sub(r"^\['(.*)'\]$", r"\1", part) for part in said if part not in places]
     name = " ".join(filter(None, [label.parts.get("market"), *parts]))
-    if trends := TRENDS_HEADER.fullmatch(name):
+    if trends := words.TRENDS_HEADER.fullmatch(name):
         return trends[1], trends[2]
     # Wind and Choice write 北京:CPI:当月同比, and yearbooks 广东省GDP.
     pieces = re.split("[:：]|(?<=^..[省市])|(?<=^...[省市])", name) if kind == "indicator" else []

@@ -1,13 +1,16 @@
-"""Decides what each row or column of labels holds, where its caption does not settle that."""
+"""Rows and columns of labels, and what each holds where its caption does not settle that."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ingest.files.layout.headers import Facet
-from ingest.files.layout.table import Table
 from ingest.files.parsing import words
-from ingest.files.parsing.cells import Ints, mostly, sample
+from ingest.files.parsing.cells import Cells, Ints, distinct, mostly, sample, spread
 from ingest.files.parsing.words import WHOLE, market_in, measure_in, plain
 from ingest.regions.districts import city_around, is_district
 from ingest.regions.names import PROVINCES, known_place
@@ -23,8 +26,33 @@ _PART_OF_CHINA = re.compile(
 )
 
 
-def assign_roles(table: Table) -> None:
-    facets = [*table.by_date, *table.by_column]
+@dataclass(eq=False)
+class Facet:
+    """A row or column of labels. Its role comes from `words.role_of` or from here; None if unknown."""
+
+    role: str | None
+    caption: str
+    cells: Cells
+    # Whether it is a column of the file, and not a row of headers.
+    down: bool = False
+
+    @cached_property
+    def labels(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(*distinct(self.cells))
+
+    def read(self, reader: Callable[[Cells], ArrayLike]) -> np.ndarray:
+        """What each label says, though the reader sees each different one only once."""
+        return np.asarray(reader(self.labels.categories.to_numpy(dtype=object)))[self.labels.codes]
+
+    def fill_down(self) -> None:
+        """Repeat labels that are written once for a whole block, as a pivot table writes them."""
+        filled = self.labels != ""
+        repeated = (filled[1:] & (np.diff(self.labels.codes) == 0)).any()
+        if filled[:1].any() and not repeated and 2 * filled.sum() <= len(filled) + 1:
+            self.labels = self.labels[spread(filled)]
+
+
+def assign_roles(facets: list[Facet]) -> None:
     for facet in facets:
         texts = [text for text in dict.fromkeys(sample(facet.cells, 200)) if not WHOLE.fullmatch(plain(text))]
         if texts:
@@ -41,13 +69,10 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
         return "day"
     if role in (None, "source") and all(words.DEVICE.fullmatch(plain(text)) for text in texts):
         return "device"
-    if (
-        role in (None, "name", "chosen")
-        and not taken & {"city", "region"}
-        and mostly(map(known_place, texts))
-    ):
+    placed = taken & {"city", "region"}
+    if role in (None, "name", "chosen") and not placed and mostly(map(known_place, texts)):
         return "region"
-    lacks_district = taken & {"city", "region"} and not taken & {"district", "chosen"}
+    lacks_district = placed and not taken & {"district", "chosen"}
     if role is None and lacks_district and (city_around(texts) or all(map(is_district, texts))):
         return "district"
     if role is None and facet.down and all(len(t) < 9 and market_in(t) and not _says_what(t) for t in texts):
@@ -73,13 +98,13 @@ def promote_needed(facets: list[Facet], start: Ints, unheaded: str) -> None:
         return
     keys = combine([facet for facet in facets if facet.role in (*SERIES_ROLES, "year", "day")], start)
     for facet in unknown:
-        finer = combine([facet], keys)
-        if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (len(facet.texts) < len(start) or not start.any()):
+        finer, is_repeated = combine([facet], keys), len(facet.labels.categories) < len(start)
+        if finer.max() + 1 >= 1.2 * (keys.max() + 1) and (is_repeated or not start.any()):
             facet.role = "category" if facet.down and facet.caption else unheaded
             keys = finer
 
 
 def combine(facets: list[Facet], codes: Ints) -> Ints:
     for facet in facets:
-        codes = pd.factorize(codes * len(facet.texts) + facet.codes)[0]
+        codes = pd.factorize(codes * len(facet.labels.categories) + facet.labels.codes)[0]
     return codes

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args, get_type_hints
 
@@ -73,16 +73,14 @@ class QuestionError(InputError):
         # `backtest` and its like set the kind themselves, and have no option for it.
         fixed = {"kind": None} if hints.kind == "price" and not start else {}
         answers = [answer for answer in self.answers if not (fixed and "kind" in answer)]
-        return [" ".join(map(_quoted, start + _options(asdict(hints) | fixed | each))) for each in answers]
+        return [" ".join(map(_quoted, [*start, *_options(asdict(hints) | fixed | each)])) for each in answers]
 
 
-def _options(fields: dict[str, Any]) -> list[str]:
-    arguments = []
+def _options(fields: dict[str, Any]) -> Iterator[str]:
     for field, given in fields.items():
         for value in given if isinstance(given, tuple | list) else [given]:
             if value is not None and value is not False:
-                arguments += [f"--{field.replace('_', '-')}", *([] if value is True else [str(value)])]
-    return arguments
+                yield from [f"--{field.replace('_', '-')}", *([] if value is True else [str(value)])]
 
 
 def _quoted(argument: str) -> str:

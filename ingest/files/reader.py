@@ -15,10 +15,10 @@ from ingest.collection.saved import is_har, read_saved
 from ingest.errors import InputError
 from ingest.files.hints import Hints, QuestionError
 from ingest.files.layout.axis import Axis, find_axis
-from ingest.files.layout.figures import Figures, list_figures
-from ingest.files.layout.grid import Grid, read_bytes, read_grids, read_start
-from ingest.files.layout.table import Table, take_apart
-from ingest.files.parsing.cells import some, text
+from ingest.files.layout.figures import list_figures
+from ingest.files.layout.grid import Grid, read_bytes, read_grids
+from ingest.files.layout.table import take_apart
+from ingest.files.parsing.cells import some
 from ingest.files.parsing.words import YEAR, market_in
 from ingest.files.series import deals, prices, signals
 from ingest.files.series.batches import Reading, add_figures
@@ -49,7 +49,9 @@ def read_file(
     if hints.city == "NAME":
         raise InputError("Put the city's name in place of NAME, as in --city 成都.")
     try:
-        if is_har(read_start(path)):
+        with path.open("rb") as file:
+            start = file.read(4096)
+        if is_har(start):
             from ingest.collection.har import read_har  # the site readers are slow to load
 
             return _from_site(read_har(path, hints.city, urls))
@@ -59,10 +61,11 @@ def read_file(
         reading, notes = Reading(), []
         tables = _find_tables(read_grids(content, hints.sheet), hints)
         for grid, axis in tables:
-            table = take_apart(grid, axis, hints)
-            captions = table.captions
-            context = [*filter(None, [*table.titles, grid.sheet]), text(Path(name).stem)]
-            figures, its_hints = _figures_of(table, context, _by_name(hints, captions))
+            table = take_apart(grid, axis, Path(name).stem, hints)
+            captions, its_hints = table.captions, _by_name(hints, table.captions)
+            if hints.deals or deals.lists_deals(table, hints):
+                table, its_hints = deals.per_square_metre(table, its_hints)
+            figures = list_figures(table, its_hints)
             add_figures(reading, figures, its_hints, today, unnamed, monthly_only)
             notes += [f"{grid.sheet}: {note}" if len(tables) > 1 else note for note in figures.notes]
         if len(tables) > 1 and _overlap(reading.batches):
@@ -73,6 +76,8 @@ def read_file(
         lines = [f"{name}: {question}", columns and f"Its columns: {columns}.", "Settle it with:"]
         lines += [f"  {each}" for each in question.commands(command, hints)]
         raise InputError("\n".join(filter(None, lines))) from question
+    except OSError as error:
+        raise InputError(f"{name}: It cannot be opened: {error.strerror}.") from error
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     reading.summary = summarise(reading.batches, notes)
@@ -119,14 +124,3 @@ def _by_name(hints: Hints, captions: list[str]) -> Hints:
     lists: dict[str, Any] = {key: its for key, its in vars(hints).items() if isinstance(its, tuple)}
     lists = {key: [headers.get(name, name) for name in names] for key, names in lists.items()}
     return replace(hints, **lists)
-
-
-def _figures_of(table: Table, context: list[str], hints: Hints) -> tuple[Figures, Hints]:
-    """A table's figures, and the hints that still hold for them: deals keep only their price per area."""
-    if hints.deals or deals.lists_deals(table, hints):
-        if not hints.deals and hints.duplicates != "mean":
-            raise QuestionError("Its rows are single deals or listings, not a series.", [{"deals": True}])
-        table = deals.per_square_metre(table, context, replace(hints, deals=True))
-        kept = {name: getattr(hints, name) for name in ("source", "city", "market", "duplicates", "lag_days")}
-        hints = Hints(**kept, deals=True, price="price", measure="price")
-    return list_figures(table, context, hints), hints

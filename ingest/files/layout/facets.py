@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ingest.files.parsing import words
 from ingest.files.parsing.cells import Cells, Ints, distinct, mostly, sample, spread
-from ingest.files.parsing.words import WHOLE, market_in, measure_in, plain
+from ingest.files.parsing.words import DAY_NUMBER, DEVICE, WHOLE, market_in, measure_in, names_figures, plain
 from ingest.regions.districts import city_around, is_district
 from ingest.regions.names import PROVINCES, known_place
 
@@ -37,12 +36,13 @@ class Facet:
     down: bool = False
 
     @cached_property
-    def labels(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(*distinct(self.cells))
+    def labels(self) -> "pd.Categorical[str]":
+        codes, texts = distinct(self.cells)
+        return pd.Categorical.from_codes(codes, pd.Index(texts))
 
     def read(self, reader: Callable[[Cells], ArrayLike]) -> np.ndarray:
         """What each label says, though the reader sees each different one only once."""
-        return np.asarray(reader(self.labels.categories.to_numpy(dtype=object)))[self.labels.codes]
+        return np.asarray(reader(self.labels.categories.to_numpy(dtype=object))).take(self.labels.codes)
 
     def fill_down(self) -> None:
         """Repeat labels that are written once for a whole block, as a pivot table writes them."""
@@ -65,9 +65,9 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
     role = None if facet.role == "market" and not any(map(market_in, texts)) else facet.role
     if role in (None, "header") and all(re.fullmatch(r"(19|20)\d\d年?", text) for text in texts):
         return "year" if role or not facet.caption else None
-    if role == "header" and len(texts) >= 28 and all(map(words.DAY_NUMBER.fullmatch, texts)):
+    if role == "header" and len(texts) >= 28 and all(map(DAY_NUMBER.fullmatch, texts)):
         return "day"
-    if role in (None, "source") and all(words.DEVICE.fullmatch(plain(text)) for text in texts):
+    if role in (None, "source") and all(DEVICE.fullmatch(plain(text)) for text in texts):
         return "device"
     placed = taken & {"city", "region"}
     if role in (None, "name", "chosen") and not placed and mostly(map(known_place, texts)):
@@ -75,20 +75,22 @@ def _judge(facet: Facet, texts: list[str], taken: set[str | None]) -> str | None
     lacks_district = placed and not taken & {"district", "chosen"}
     if role is None and lacks_district and (city_around(texts) or all(map(is_district, texts))):
         return "district"
-    if role is None and facet.down and all(len(t) < 9 and market_in(t) and not _says_what(t) for t in texts):
+    if (
+        role is None
+        and facet.down
+        and all(len(t) < 9 and market_in(t) and not names_figures(t) for t in texts)
+    ):
         return "market"
     unheaded = not facet.caption
-    if role is None and mostly(market_in(t) or measure_in(t) or (unheaded and _says_what(t)) for t in texts):
+    if role is None and mostly(
+        market_in(t) or measure_in(t) or (unheaded and names_figures(t)) for t in texts
+    ):
         return "words"
     # Beside a city, a region is its district, unless it is larger. An American county surrounds a region.
     larger = mostly(known_place(text) in PROVINCES or _PART_OF_CHINA.fullmatch(text) for text in texts)
     if role == "region" and "city" in taken and larger:
         return "aside"
     return "aside" if "region" in taken and plain(facet.caption).startswith("county") else role
-
-
-def _says_what(text: str) -> bool:
-    return bool(words.PRICE.search(plain(text)) or words.is_no_price(text) or words.ECONOMIC.search(text))
 
 
 def promote_needed(facets: list[Facet], start: Ints, unheaded: str) -> None:

@@ -60,7 +60,6 @@ class Figures:
     # A row for each label. Each later stage adds what it finds out: kind, city, market, unit and so on.
     series: pd.DataFrame
     span: Span
-    # Titles, then the sheet's name, then the file's: what holds for every series unless it says otherwise.
     context: list[str]
     notes: list[str]
     # The captions of columns that divide the figures in some way unknown.
@@ -91,14 +90,14 @@ class Figures:
         return replace(self, rows=rows, series=self.series[kept].reset_index(drop=True))
 
 
-def list_figures(table: Table, context: list[str], hints: Hints) -> Figures:
+def list_figures(table: Table, hints: Hints) -> Figures:
     promote_needed(table.by_date, pd.factorize(table.times.days)[0], unheaded="name")
     promote_needed(table.by_column, np.zeros(table.values.shape[1], dtype=int), unheaded="words")
     row, column = np.nonzero(table.values != "" if table.values.dtype == object else ~np.isnan(table.values))
     cells, lines = table.values[row, column], table.lines[row, column]
     values, units = read_numbers(cells, table.separator, hints.decimal)
     numbers, labels = _label(table, row, column)
-    days = _days(table, row, column, context)
+    days = _days(table, row, column)
     rows = pd.DataFrame({"label": numbers, "day": days, "value": values, "cell_unit": units, "line": lines})
     for facet in table.by_date:
         if facet.role in _DETAILS:
@@ -109,12 +108,13 @@ def list_figures(table: Table, context: list[str], hints: Hints) -> Figures:
         if not MISSING.fullmatch(folded(cell)):
             labels[number].unreadable.append(f"{text(cell)[:30]} (row {line})")
     rows = rows[~bad]
-    for number, size in rows.groupby("label")["value"].mean().to_dict().items():
+    sizes = rows.groupby("label")["value"].mean()
+    for number, size in zip(sizes.index, sizes, strict=True):
         labels[number].size = size
 
     span = "day" if any(facet.role == "day" for facet in table.facets) else table.times.span
     categories = [f.caption for f in table.facets if f.role in ("category", "name") and f.caption]
-    figures = Figures(rows, pd.DataFrame({"label": labels}), span, context, table.notes, categories)
+    figures = Figures(rows, pd.DataFrame({"label": labels}), span, table.context, table.notes, categories)
     figures.leave_out(rows["day"].isna(), "with no year")
     places = ([label.parts[role] for role in PLACE_ROLES[:-1] if role in label.parts] for label in labels)
     return figures.only([not any(TOTAL.fullmatch(plain(name)) for name in its) for its in places], "totals")
@@ -125,11 +125,9 @@ def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
     by_column = [facet for facet in table.by_column if facet.role in SERIES_ROLES]
     height, width = table.values.shape
     rows, columns = combine(by_date, np.zeros(height, dtype=int)), combine(by_column, np.zeros(width, int))
-    numbers, found = pd.factorize(rows[row] * width + columns[column])
-    examples = np.empty(len(found), dtype=int)
-    examples[numbers] = np.arange(len(numbers))
+    numbers = pd.factorize(rows[row] * width + columns[column])[0]
     labels = []
-    for example in examples:
+    for example in pd.Series(numbers).drop_duplicates().index:
         said = [(facet.role, facet.labels[row[example]]) for facet in by_date]
         said += [(facet.role, facet.labels[column[example]]) for facet in by_column]
         parts = {role: words for role, words in reversed(said) if role and words}
@@ -139,7 +137,7 @@ def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
     return numbers, labels
 
 
-def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[np.datetime64]:
+def _days(table: Table, row: Ints, column: Ints) -> NDArray[np.datetime64]:
     """Each figure's date. A month without a year takes it from a label or a title."""
     days = table.times.days[row]
     for facet in table.by_column:
@@ -152,7 +150,7 @@ def _days(table: Table, row: Ints, column: Ints, context: list[str]) -> NDArray[
     if dating := next((facet for facet in table.facets if facet.role == "year"), None):
         written = dating.read(lambda names: [(YEAR.findall(plain(name)) or ["NaT"])[0] for name in names])
         years = written.astype("datetime64[Y]")[row if dating in table.by_date else column]
-    elif len(stated := {year for words in context for year in YEAR.findall(plain(words))}) == 1:
+    elif len(stated := {year for words in table.context for year in YEAR.findall(plain(words))}) == 1:
         years = np.array(list(stated), dtype="datetime64[Y]")
     else:
         raise InputError("Its months have no year. Add a year column, or write them as 2024-01.")

@@ -8,9 +8,9 @@ import zipfile
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -26,6 +26,7 @@ MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 
+_Cell = tuple[int, int]
 _START = 200_000
 _PLAIN_DECIMAL = re.compile(r"(?!(?:19|20)\d\d\.)-?\d+\.(?:\d\d?|\d{4,})")
 _GROUPED = re.compile(r"\.\d{3}$")
@@ -35,26 +36,17 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SEPARATORS = "\t;|,，"
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     cells: Cells
     sheet: str = ""
     # What stands between the cells of a text file; empty for a workbook.
     separator: str = ""
 
 
-def read_start(path: Path, size: int = 4096) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(size)
-    except OSError as error:
-        raise InputError(f"It cannot be opened: {error.strerror}.") from error
-
-
 def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"It is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
-    content = read_start(path, MAX_FILE_BYTES)
+    content = path.read_bytes()
     if not content or content.isspace():
         raise InputError("It is empty.")
     return content
@@ -164,10 +156,7 @@ def _xlsx_grids(content: bytes, wanted: str | None) -> Iterator[Grid]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     for name in _chosen({sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, wanted):
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        merged = [
-            (*start, bottom + 1, right + 1) for start, (bottom, right) in sheet.merged_cell_ranges or []
-        ]
-        yield _sheet_grid(name, sheet.to_python(skip_empty_area=False), merged)
+        yield _sheet_grid(name, sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or [])
 
 
 def _xls_grids(content: bytes, wanted: str | None) -> Iterator[Grid]:
@@ -183,7 +172,7 @@ def _xls_grids(content: bytes, wanted: str | None) -> Iterator[Grid]:
 
     for name in _chosen({sheet.name: not sheet.visibility for sheet in book.sheets()}, wanted):
         sheet = book.sheet_by_name(name)
-        merged = [(top, left, bottom, right) for top, bottom, left, right in sheet.merged_cells]
+        merged = [((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in sheet.merged_cells]
         yield _sheet_grid(name, [list(map(value, row)) for row in sheet.get_rows()], merged)
 
 
@@ -195,10 +184,10 @@ def _chosen(visible: dict[str, bool], wanted: str | None) -> list[str]:
     raise InputError(f"It has no sheet {wanted}. --sheet takes one of: {some(visible, 20)}.")
 
 
-def _sheet_grid(name: str, rows: Sequence[Sequence[object]], merged: list[tuple[int, int, int, int]]) -> Grid:
+def _sheet_grid(name: str, rows: Sequence[Sequence[object]], merged: list[tuple[_Cell, _Cell]]) -> Grid:
     cells = np.array(rows or [[""]], dtype=object)
-    for top, left, bottom, right in merged:
+    for (top, left), (bottom, right) in merged:
         # A merged label belongs to each of its cells. A merged number was still measured once.
         if top < cells.shape[0] and left < cells.shape[1] and not isinstance(cells[top, left], float):
-            cells[top:bottom, left:right] = cells[top, left]
+            cells[top : bottom + 1, left : right + 1] = cells[top, left]
     return Grid(cells, sheet=name)

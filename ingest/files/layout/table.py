@@ -28,7 +28,8 @@ class Table:
     lines: Ints
     by_date: list[Facet] = field(default_factory=list)
     by_column: list[Facet] = field(default_factory=list)
-    titles: list[str] = field(default_factory=list)
+    # Titles, then the sheet's name, then the file's: what holds for every series unless it says otherwise.
+    context: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Where the dates run down: the names of all the file's columns, and of those in `values`.
     captions: list[str] = field(default_factory=list)
@@ -40,9 +41,10 @@ class Table:
         return [*self.by_date, *self.by_column]
 
 
-def take_apart(grid: Grid, axis: Axis, hints: Hints) -> Table:
+def take_apart(grid: Grid, axis: Axis, file_stem: str, hints: Hints) -> Table:
     table = (_dates_across if axis.across else _dates_down)(grid.cells, axis, hints)
     table.separator, table.notes = grid.separator, [*table.times.notes, *table.notes]
+    table.context = [*filter(None, [*table.context, grid.sheet]), text(file_stem)]
     assign_roles(table.facets)
     return table
 
@@ -76,10 +78,10 @@ def _dates_across(cells: Cells, axis: Axis, hints: Hints) -> Table:
     # The rows that touch the dates may divide them by year, market or measure.
     for row in range(min(axis.line + 2, len(cells))):
         labels = set(texts_of(cells[row, columns])) - {""}
-        if row != axis.line and abs(row - axis.line) == 1 and row not in rows and len(labels) > 1:
+        if abs(row - axis.line) == 1 and row not in rows and len(labels) > 1:
             table.by_date.append(Facet(None, "", cells[row, columns]))
         elif row < axis.line:
-            table.titles.append(headers.title_of(texts_of(cells[row])))
+            table.context.append(headers.title_of(texts_of(cells[row])))
     unread = []
     captions = {int(column): text(header[column]) for column in np.setdiff1d(np.arange(len(header)), columns)}
     for column, role in _column_roles(captions, hints.region).items():
@@ -107,21 +109,21 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
         for column in range(cells.shape[1])
         if column != axis.line
     }
-    years = [column for column, texts in samples.items() if times.lack_years and mostly(map(is_year, texts))][
-        :1
-    ]
+    year = next((c for c, texts in samples.items() if times.lack_years and mostly(map(is_year, texts))), None)
     numeric = [c for c, texts in samples.items() if texts and 2 * sum(map(is_number, texts)) >= len(texts)]
-    main = headers.main_header(above, axis.line, [column for column in numeric if column not in years])
+    main = headers.main_header(above, axis.line, [column for column in numeric if column != year])
     captions = headers.column_captions(above, main, cells.shape[1])
 
     columns, facets = [], []
     for column, role in _column_roles({column: captions[column] for column in samples}, hints.region).items():
         caption, texts = captions[column], samples[column]
-        role = role or ("year" if column in years and not is_year(caption) else None)
-        if role == "time" and not hints.date:
-            _check_one_date(body, captions, axis.line, column)
+        role = role or ("year" if column == year and not is_year(caption) else None)
         # "Time on market" heads figures, but "day" is a part of the date.
         is_duration = role == "time" and " " in plain(caption) and not mostly(map(moment, texts))
+        if role == "time" and not hints.date:
+            if times.span == "year" and column in numeric and not is_duration and not any(map(moment, texts)):
+                raise InputError(f"Its column {caption} holds no dates, but {some(texts, 3)}. Write 2024-01.")
+            _check_one_date(body, captions, axis.line, column)
         # Codes of places recur, unlike the searches for 楼盘.
         is_figure = column in numeric and role in ("region", "district", "locality", "market")
         varies = is_figure and 2 * len(pd.unique(body[:, column])) > len(body)
@@ -137,7 +139,7 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
     values = body[:, columns]
     lines = np.broadcast_to(rows[:, None] + 1, values.shape)
     table = Table(times._replace(days=times.days[~undated]), values, lines, facets)
-    table.by_column, table.titles = headers.read_headers(above, main, columns, axis.line)
+    table.by_column, table.context = headers.read_headers(above, main, columns, axis.line)
     table.captions = [name or f"column {n + 1}" * (n in columns) for n, name in enumerate(captions)]
     table.headers = [table.captions[column] for column in columns]
 

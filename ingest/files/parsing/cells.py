@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 # Text, or a workbook's number or date. An empty cell is "".
 Cells = NDArray[np.object_]
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 Found = TypeVar("Found")
 
@@ -24,7 +23,9 @@ _UNSEEN = re.compile(
     r"|</?(?:[abipu]|br|div|em|font|span|strong|td|th)(?:[ /][^<>]*)?>",
     re.IGNORECASE,
 )
-_AROUND_DIGITS = re.compile(r"^'(?=\d)|(?<=^\d)\.0$|(?<=^\d\d)\.0$|(?<=^\d{4})\.0$")
+# Programs write the month 3 as 3.0, and 202401 as 2.02401e+05.
+_AS_FLOAT = re.compile(r"(?:\d\d?|\d{4})\.0|\d\.\d+[eE]\+?\d\d?")
+_KEPT_AS_TEXT = re.compile(r'^="(.*)"$|^\'(?=\d)')
 # The traditional characters that occur in headers, units and dates.
 _SIMPLIFIED = str.maketrans(
     "價數萬億區縣時間統計單積總號樓環幣長標稱額國場層齡類戶實",
@@ -33,13 +34,13 @@ _SIMPLIFIED = str.maketrans(
 
 
 def text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
     if isinstance(cell, date):
         return cell.isoformat()[:10]
+    if isinstance(cell, float) or _AS_FLOAT.fullmatch(str(cell).strip()):
+        return f"{float(str(cell)):.15g}"
     plain = " ".join(_UNSEEN.sub("", unicodedata.normalize("NFC", str(cell))).split())
-    # Exports write ="2021-01" or '2021-01 to stop a spreadsheet from converting it, and month 3 as 3.0.
-    return plain[2:-1] if plain.startswith('="') and plain.endswith('"') else _AROUND_DIGITS.sub("", plain)
+    # Exports write ="2021-01" or '2021-01 to stop a spreadsheet from converting it.
+    return _KEPT_AS_TEXT.sub(r"\1", plain)
 
 
 def texts_of(cells: Cells) -> list[str]:

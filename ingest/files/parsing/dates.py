@@ -1,7 +1,6 @@
 """Reads dates as people write them, one axis at a time, so that its cells explain each other."""
 
 import re
-from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from ingest.errors import InputError
 from ingest.files.hints import DateOrder
-from ingest.files.parsing.cells import Cells, distinct, folded
+from ingest.files.parsing.cells import Cells, Ints, distinct, folded
 
 Span = Literal["day", "month", "quarter", "year"]
 # Stands in where a cell names a month and the year is written elsewhere.
@@ -53,7 +52,7 @@ _TAIL = re.compile(
 # Taiwan counts its years from 1912.
 _MINGUO = re.compile(r"^(?:民国 ?(\d{2,3})|(1[0-3]\d))(?= ?年|/\d)")
 _CLOCK = re.compile(r"(?<=\d)[ T]\d\d:\d\d.*")
-_ONE_DECIMAL = re.compile(r"(\d{4})\.(\d\d?)")
+_DECIMAL_MONTH = re.compile(r"\d{4}\.(\d\d?)")
 
 
 class Moment(NamedTuple):
@@ -103,7 +102,7 @@ def is_year(words: str) -> bool:
 
 
 def is_month_edge(day: date) -> bool:
-    return day.day in (1, monthrange(day.year, day.month)[1])
+    return 1 in (day.day, (day + timedelta(days=1)).day)
 
 
 def numbered(words: str, caption: str) -> str:
@@ -121,7 +120,8 @@ def read_times(cells: Cells, order: DateOrder | None, caption: str = "") -> Time
     codes = codes[stamps]
     if any(map(_MINGUO.match, texts)):
         texts = [re.sub(r"^(?=\d\d[年/])", "民国", words) for words in texts]
-    if any(re.fullmatch(r"\d{4}\.1", words) for words in texts):
+    decimals = {found[1] for words in texts if (found := _DECIMAL_MONTH.fullmatch(words))}
+    if "1" in decimals and "10" not in decimals:
         codes, texts = distinct(_restore_octobers(codes, texts))
     order, notes = _date_order(texts, order)
     moments = [moment(numbered(words, caption), order) for words in texts]
@@ -171,12 +171,9 @@ def _date_order(texts: list[str], stated: DateOrder | None) -> tuple[DateOrder |
     )
 
 
-def _restore_octobers(codes: NDArray[np.int64], texts: list[str]) -> Cells:
+def _restore_octobers(codes: Ints, texts: list[str]) -> Cells:
     """A spreadsheet saves 2016.10 as 2016.1. Other months' spelling, or the neighbours, tell which it is."""
-    months = {found[2] for words in texts if (found := _ONE_DECIMAL.fullmatch(words))}
-    if "10" in months:
-        return np.array(texts, dtype=object)[codes]
-    if any(month.startswith("0") for month in months):
+    if any(re.fullmatch(r"\d{4}\.0\d", words) for words in texts):
         return np.array([re.sub(r"^\d{4}\.1$", r"\g<0>0", words) for words in texts], dtype=object)[codes]
     starts = np.flatnonzero(np.diff(codes, prepend=-1))
     runs = [texts[code] for code in codes[starts]]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from ingest.batch import INDEX
-from ingest.errors import InputError
-from ingest.files.hints import Decimal
-from ingest.files.parsing.cells import Cells, Floats, folded
+from ingest.files.hints import Decimal, QuestionError
+from ingest.files.parsing.cells import Cells, folded
 from ingest.files.parsing.words import plain
 
 MISSING = re.compile(r"[-—–./*…\s]*|#?n/?a|n\.a\.|nan|null|none|无|暂无(?:数据)?|缺失")
@@ -79,7 +79,7 @@ def is_number(cell: object) -> bool:
     return bool(_read(cell).values)
 
 
-def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[Floats, pd.Categorical]:
+def read_numbers(cells: Cells, separator: str, mark: Decimal | None) -> tuple[np.ndarray, ExtensionArray]:
     """Values, NaN where a cell holds none, and the units written beside them."""
     # Semicolons, and numbers kept as text in a workbook, are signs of a locale that writes 1.234 for 1234.
     doubtful = {";": ".,", "": "."}.get(separator, "")
@@ -128,8 +128,6 @@ def _decimal_mark(cells: Cells, written: list[_Written], doubtful: str) -> Decim
         return shown.pop()
     for cell, reading in zip(cells, written, strict=True):
         if len(set(reading.values.values())) == 2 and (shown or set(doubtful) & set(folded(cell))):
-            raise InputError(
-                f"{cell} could be {reading.values['point']:g} or {reading.values['comma']:g}. "
-                "Name the decimal mark with --decimal point or --decimal comma."
-            )
+            message = f"{cell} could be {reading.values['point']:g} or {reading.values['comma']:g}."
+            raise QuestionError(message, [{"decimal": mark} for mark in _FORMS])
     return "point"

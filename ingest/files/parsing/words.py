@@ -189,6 +189,10 @@ def is_no_price(words: str) -> bool:
     )
 
 
+def names_figures(words: str) -> bool:
+    return bool(PRICE.search(plain(words)) or is_no_price(words) or ECONOMIC.search(words))
+
+
 def is_sure_price(words: str) -> bool:
     return is_price(words) and bool(SURE_PRICE.search(plain(words)) or "price" in plain(words))
 

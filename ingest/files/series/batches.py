@@ -1,5 +1,6 @@
 """Makes batches of a table's figures, one kind of series at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import get_args
@@ -60,7 +61,9 @@ def add_figures(
             reading.months_per_period = months_per_period(figures, hints, monthly_only)
             if not hints.deals:
                 check_unit_slips(figures)
-        figures = (average_deals if hints.deals else make_monthly)(figures, hints, reading.months_per_period)
+        period = reading.months_per_period
+        figures.rows["month"] = figures.rows["month"] // period * period + period - 1
+        figures = average_deals(figures, hints) if hints.deals else make_monthly(figures, hints, period)
         reading.batches += _batches(_nonempty(figures, "whole month"), kind, hints)
 
 
@@ -118,10 +121,9 @@ def _join_labels(figures: Figures, key: list[str]) -> Figures:
     return replace(figures, rows=rows, series=groups.head(1).reset_index(drop=True))
 
 
-def _batches(figures: Figures, kind: Kind, hints: Hints) -> list[Batch]:
+def _batches(figures: Figures, kind: Kind, hints: Hints) -> Iterator[Batch]:
     rows, key = figures.rows, [*prices.KEY, "unit"] if kind == "price" else signals.KEY
-    numbers = rows["label"].to_numpy()
-    frame = pd.DataFrame({name: pd.Categorical(figures.series[name])[numbers] for name in [*key, "source"]})
+    frame = figures.series[[*key, "source"]].astype("category").iloc[rows["label"]].reset_index(drop=True)
     codes, months = pd.factorize(rows["month"], sort=True)
     names = pd.Index(months.to_numpy().astype("datetime64[M]").astype(str))
     frame["month"] = pd.Categorical.from_codes(codes, names)
@@ -131,9 +133,6 @@ def _batches(figures: Figures, kind: Kind, hints: Hints) -> list[Batch]:
         frame["published"] = rows["published"].dt.strftime("%Y-%m-%d").to_numpy()
 
     lag = DEFAULT_LAG_DAYS[kind] if hints.lag_days is None else hints.lag_days
-    sources = frame.pop("source")
-    shares = {source: frame[sources == source].reset_index(drop=True) for source in sources.unique()}
-    return [
-        Batch(source, "file", lag, its) if kind == "price" else Batch(source, "file", lag, signals=its)
-        for source, its in shares.items()
-    ]
+    for source, share in frame.groupby(frame.pop("source"), sort=False):
+        batch, its = Batch(str(source), "file", lag), share.reset_index(drop=True)
+        yield replace(batch, prices=its) if kind == "price" else replace(batch, signals=its)

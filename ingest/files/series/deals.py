@@ -14,7 +14,6 @@ from ingest.files.layout.table import Table
 from ingest.files.parsing import words
 from ingest.files.parsing.cells import first, some
 from ingest.files.parsing.numbers import Unit, read_numbers, unit_in
-from ingest.files.series.frequency import by_period
 
 _AREA = re.compile(
     r"(?:建筑|房屋|房源|成交|产权|实用|套内|总)?面积[^万]{0,4}|建面|平米数?"
@@ -68,7 +67,7 @@ def lists_deals(table: Table, hints: Hints) -> bool:
     captions = [words.plain(name) for name in (*table.headers, *(f.caption for f in table.by_date))]
     if hints.frequency or hints.kind in ("search", "indicator") or any(map(_COUNT.search, captions)):
         return False
-    prices, area = _find_columns(table, hints)
+    prices, area = _find_columns(table, [], hints)
     if not prices:
         return False
     features = sum(bool(_FEATURE.search(caption)) for caption in captions)
@@ -87,13 +86,15 @@ def lists_deals(table: Table, hints: Hints) -> bool:
     return bool(of_homes or moves.median() > _JUMPY)
 
 
-def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
-    """The table with each deal's price per square metre as its only figure, and only its place and market."""
-    if any(words.RENT.search(words.plain(line)) for line in context) and not hints.price:
+def per_square_metre(table: Table, hints: Hints) -> tuple[Table, Hints]:
+    """Only each deal's place, market and price per square metre, and the hints that hold for such a table."""
+    if not hints.deals and hints.duplicates != "mean":
+        raise QuestionError("Its rows are single deals or listings, not a series.", [{"deals": True}])
+    if any(words.RENT.search(words.plain(line)) for line in table.context) and not hints.price:
         raise InputError("It seems to list rents, going by its title or name. If not, add --price COLUMN.")
-    candidates, area = _find_columns(table, hints)
+    candidates, area = _find_columns(table, [*hints.price, *hints.column], hints)
     column = _best_price(candidates, area)
-    what, unit, notes = column.header, column.unit, [*table.notes]
+    what, unit, notes = column.header, column.unit, table.notes
     if not unit.name and column.head.median() < _LEAST_TOTAL:
         raise InputError(f"{what} could be in 万元 or 万元/㎡. Say which with --unit.")
     # A cell that carries its own unit is already scaled.
@@ -112,12 +113,14 @@ def per_square_metre(table: Table, context: list[str], hints: Hints) -> Table:
     labels = {"header": "price", "market": words.market_in(what) or "", "unit": per_area}
     by_column = [Facet(role, "", np.array([label], dtype=object)) for role, label in labels.items()]
     by_date = [facet for facet in table.by_date if facet.role in _KEPT_ROLES]
-    return replace(table, values=prices[:, None], by_date=by_date, by_column=by_column, notes=notes)
+    table = replace(table, values=prices[:, None], by_date=by_date, by_column=by_column, notes=notes)
+    kept = {name: getattr(hints, name) for name in ("source", "city", "market", "duplicates", "lag_days")}
+    return table, Hints(**kept, deals=True, price="price", measure="price")
 
 
-def average_deals(figures: Figures, hints: Hints, period: int) -> Figures:
+def average_deals(figures: Figures, hints: Hints) -> Figures:
     """Each district's and each whole city's prices, with the count of deals as `samples`."""
-    deals, months = figures.rows, by_period(figures.rows["month"], period)
+    deals, months = figures.rows, figures.rows["month"]
     both = pd.concat([figures.series, figures.series.assign(district="")], ignore_index=True)
     groups = both.groupby(["city", "district", "market"], sort=False)
     averages = [
@@ -128,7 +131,7 @@ def average_deals(figures: Figures, hints: Hints, period: int) -> Figures:
     return replace(figures, rows=rows.drop_duplicates(["label", "month"], keep="last"), series=groups.head(1))
 
 
-def _find_columns(table: Table, hints: Hints) -> tuple[list[_Column], _Column | None]:
+def _find_columns(table: Table, told: list[str], hints: Hints) -> tuple[list[_Column], _Column | None]:
     """The columns of prices, and that of gross floor areas, on which Chinese prices are quoted."""
 
     def examine(number: int) -> _Column:
@@ -137,7 +140,6 @@ def _find_columns(table: Table, hints: Hints) -> tuple[list[_Column], _Column | 
         unit = first(unit_in, [hints.unit or "", cell_unit, header]) or Unit("")
         return _Column(number, header, pd.Series(head), cell_unit, unit)
 
-    told = [*hints.price, *hints.column] if hints.deals else []
     prices = list(words.matching(told, [[header] for header in table.headers]))
     prices = prices or [n for n, header in enumerate(table.headers) if words.is_home_price(header)]
     sizes = [

@@ -42,19 +42,12 @@ def months_per_period(figures: Figures, hints: Hints, monthly_only: bool) -> int
     return 3 if spacing == "quarterly" else 12
 
 
-def by_period(months: pd.Series, length: int) -> pd.Series:
-    """The last month of each one's quarter or year."""
-    return months // length * length + length - 1
-
-
 def make_monthly(figures: Figures, hints: Hints, period: int) -> Figures:
     """The same series, with rows of label, month (counted from 1970), value and any details."""
     rows = figures.rows.assign(date=figures.rows["day"].to_numpy().astype("datetime64[D]").astype(int))
     if period > 1:
-        rows["month"] = by_period(rows["month"], period)
-    frequencies = (
-        np.full(len(figures.series), "monthly") if period > 1 else _frequencies(rows, figures, hints)
-    )
+        return replace(figures, rows=_once_each(rows, "month", figures, hints))
+    frequencies = _frequencies(rows, figures, hints)
     if (frequencies == "annual").all():
         raise InputError("Its figures are annual, and forecasts need monthly ones. Export monthly data.")
     parts = []
@@ -90,21 +83,18 @@ def _spacings(figures: Figures) -> np.ndarray:
 
 
 def _frequencies(rows: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarray:
-    series = figures.series
-    found = np.full(len(series), hints.frequency or "monthly", dtype=object)
+    names = [words.plain(name) for name in figures.series.get("name", [""] * len(figures.series))]
+    found = np.full(len(names), hints.frequency or "monthly", dtype=object)
     if hints.frequency == "survey" or (hints.frequency and figures.span not in ("quarter", "year")):
         return found
-    names = [words.plain(name) for name in series["name"]] if "name" in series else [""] * len(series)
-    if "name" in series:
+    if "name" in figures.series:
         found = _spacings(figures)
         found[found == "short"] = "monthly"
         found[(found == "quarterly") & [bool(words.SURVEY.search(name)) for name in names]] = "survey"
-
     days = pd.Series(rows["day"].unique())
     if not (days.dt.is_month_start.all() or days.dt.is_month_end.all()):
         dated = rows[["label", "date"]].drop_duplicates().sort_values(["label", "date"])
         gaps = dated.groupby("label")["date"].diff().groupby(dated["label"]).agg(["median", "max"])
-        gaps = gaps.reindex(range(len(series)))
         found[gaps["median"] < 20] = "daily"
         found[gaps["median"] == 7] = "weekly"
         is_rate = np.array([bool(words.RATE.search(name)) for name in names])
@@ -113,18 +103,14 @@ def _frequencies(rows: pd.DataFrame, figures: Figures, hints: Hints) -> np.ndarr
 
 
 def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) -> pd.DataFrame:
-    rule = hints.duplicates
-    keys = rows["label"] * 1_000_000 + rows[period]
-    if keys.is_monotonic_increasing and (np.diff(keys) > 0).all():
+    keys, rule = rows["label"] * 1_000_000 + rows[period], hints.duplicates
+    if (np.diff(keys) > 0).all() or keys.is_unique:
         return rows
     repeated = keys.duplicated(keep="last" if rule == "last" else "first")
-    if not repeated.any():
-        return rows
     values = rows["value"].groupby(keys)
     differs = ~np.isclose(values.transform("first"), rows["value"], rtol=1e-9, atol=0)
     if differs.any():
-        second = rows[differs].iloc[0]
-        first = rows[keys == keys[differs].iloc[0]].iloc[0]
+        first, second = rows[keys == keys[differs].iloc[0]].iloc[0], rows[differs].iloc[0]
         both = " and ".join(f"{row['value']:.10g} in row {row['line']}" for row in (first, second))
         clash = f"{figures.labels[first['label']]} has two values for {first['day']:%Y-%m}: {both}."
         if first["line"] == second["line"]:
@@ -136,8 +122,7 @@ def _once_each(rows: pd.DataFrame, period: str, figures: Figures, hints: Hints) 
             )
         if not rule:
             raise InputError(f"{clash} Mend the file, or add --duplicates first, last or mean.")
-    how = f"kept the {rule}" if differs.any() else "they agree"
-    line = rows["line"][repeated].iloc[0]
+    how, line = f"kept the {rule}" if differs.any() else "they agree", rows["line"][repeated].iloc[0]
     figures.notes.append(f"Left out {repeated.sum():,} repeated value(s), such as in row {line}: {how}.")
     return (rows.assign(value=values.transform("mean")) if rule == "mean" else rows)[~repeated]
 

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from typing import Any, get_args
 
+import pandas as pd
+
 from ingest.batch import INDEX
 from ingest.files.hints import Hints, Kind, QuestionError
 from ingest.files.layout.figures import Figures
@@ -26,14 +28,14 @@ def sort_series(figures: Figures, hints: Hints) -> Figures:
     picked = {labels[n] for n in words.matching(hints.column, choices)} or set(labels)
     wanted = [label in kinds or label in picked for label in labels]
     could_be_prices = [label for label in labels if kinds.get(label) == ("price" if hints.price else None)]
-    figures.series["candidate"] = columns = read_candidates(labels, could_be_prices, hints.city)
+    columns = read_candidates(labels, could_be_prices, hints.city)
     free = [column for column in columns if column.label in picked and column.label not in kinds]
     named = [column for column in free if hints.column or not words.UNNAMED.fullmatch(column.title)]
     if not named and not kinds:
         raise QuestionError("Its columns have no headers. Add them, or name the price.", _price_answers(free))
     if named:
         kinds |= {column.label: kind for column, kind in _infer_kinds(figures, named, hints).items()}
-    figures.series["kind"] = [kinds.get(label) for label in labels]
+    figures.series = pd.DataFrame({"label": labels, "candidate": columns, "kind": map(kinds.get, labels)})
     figures, advice = figures.only(wanted), "" if hints.price else " (--price makes them signals)"
     return figures.only(figures.series["kind"].notna(), f"what is no house price{advice}")
 

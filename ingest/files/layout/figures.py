@@ -107,7 +107,7 @@ def list_figures(table: Table, hints: Hints) -> Figures:
     for number, cell, line in zip(numbers[bad], cells[bad], lines[bad], strict=True):
         if not MISSING.fullmatch(folded(cell)):
             labels[number].unreadable.append(f"{text(cell)[:30]} (row {line})")
-    rows = rows[~bad]
+    rows = rows[~bad] if bad.any() else rows
     sizes = rows.groupby("label")["value"].mean()
     for number, size in zip(sizes.index, sizes, strict=True):
         labels[number].size = size
@@ -125,11 +125,14 @@ def _label(table: Table, row: Ints, column: Ints) -> tuple[Ints, list[Label]]:
     by_column = [facet for facet in table.by_column if facet.role in SERIES_ROLES]
     height, width = table.values.shape
     rows, columns = combine(by_date, np.zeros(height, dtype=int)), combine(by_column, np.zeros(width, int))
-    numbers = pd.factorize(rows[row] * width + columns[column])[0]
+    numbers, found = pd.factorize(rows[row] * width + columns[column])
+    examples = np.empty(len(found), dtype=int)
+    examples[numbers] = np.arange(len(numbers))
+    texts = [(facet.role, facet.labels[row[examples]].tolist()) for facet in by_date]
+    texts += [(facet.role, facet.labels[column[examples]].tolist()) for facet in by_column]
     labels = []
-    for example in pd.Series(numbers).drop_duplicates().index:
-        said = [(facet.role, facet.labels[row[example]]) for facet in by_date]
-        said += [(facet.role, facet.labels[column[example]]) for facet in by_column]
+    for number in range(len(found)):
+        said = [(role, its[number]) for role, its in texts]
         parts = {role: words for role, words in reversed(said) if role and words}
         described = {w: role for wanted in DESCRIBING_ROLES for role, w in said if role == wanted and w}
         header = tuple(words for words, role in described.items() if role != "category")

@@ -46,7 +46,8 @@ class Grid(NamedTuple):
 def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"It is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
-    content = path.read_bytes()
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES)
     if not content or content.isspace():
         raise InputError("It is empty.")
     return content

@@ -54,7 +54,8 @@ def _column_roles(captions: dict[int, str], region: str | None) -> dict[int, str
     roles = {column: role_of(caption) for column, caption in captions.items()}
     told = [column for column, caption in captions.items() if is_named(region, caption, column + 1)]
     if region and not told:
-        raise InputError(f"It has no column {region}. --region takes one of: {some(captions.values(), 40)}.")
+        names = some(filter(None, captions.values()), 40)
+        raise InputError(f"It has no column {region}. --region takes one of: {names or 'none'}.")
     return roles | {column: "chosen" for column in told if roles[column] not in ("city", "province")}
 
 
@@ -122,7 +123,7 @@ def _dates_down(cells: Cells, axis: Axis, hints: Hints) -> Table:
         is_duration = role == "time" and " " in plain(caption) and not mostly(map(moment, texts))
         if role == "time" and not hints.date:
             if times.span == "year" and column in numeric and not is_duration and not any(map(moment, texts)):
-                raise InputError(f"Its column {caption} holds no dates, but {some(texts, 3)}. Write 2024-01.")
+                raise InputError(f"In column {caption}, {texts[0]} is no date. Write months as 2024-01.")
             _check_one_date(body, captions, axis.line, column)
         # Codes of places recur, unlike the searches for 楼盘.
         is_figure = column in numeric and role in ("region", "district", "locality", "market")

@@ -38,7 +38,7 @@ def add_figures(
     reading: Reading, table: Figures, hints: Hints, today: date, unnamed: str | None, monthly_only: bool
 ) -> None:
     table = sort_series(_nonempty(table), hints)
-    kinds = [kind for kind in get_args(Kind) if kind in set(table.series["kind"])]
+    kinds = [kind for kind in get_args(Kind) if (table.series["kind"] == kind).any()]
     for kind in kinds:
         figures = table.only(table.series["kind"] == kind)
         if kind == "price":
@@ -62,7 +62,8 @@ def add_figures(
             if not hints.deals:
                 check_unit_slips(figures)
         period = reading.months_per_period
-        figures.rows["month"] = figures.rows["month"] // period * period + period - 1
+        if period > 1:  # a quarter or a year is dated by its last month
+            figures.rows["month"] = figures.rows["month"] // period * period + period - 1
         figures = average_deals(figures, hints) if hints.deals else make_monthly(figures, hints, period)
         reading.batches += _batches(_nonempty(figures, "whole month"), kind, hints)
 

@@ -6,14 +6,15 @@ only in that word and hold like figures. Words with none stay unexplained, which
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from ingest.files.hints import Hints
 from ingest.files.layout.facets import PLACE_ROLES
-from ingest.files.layout.figures import Label
+from ingest.files.layout.figures import Figures, Label
 from ingest.files.parsing import words
-from ingest.files.parsing.cells import mostly
+from ingest.files.parsing.cells import first, mostly
 from ingest.files.parsing.numbers import unit_in
 from ingest.files.parsing.words import is_no_price, is_price, market_in, measure_in, plain
 from ingest.files.series.places import is_city
@@ -25,32 +26,42 @@ Header = tuple[str, ...]
 # The prices of two places next to each other in rank differ by less than this factor.
 LIKE_FIGURES = 4
 # Figures that nothing calls prices pass for them only from this size.
-LEAST_UNNAMED_PRICE = 1000
+_LEAST_UNNAMED_PRICE = 1000
 # A column of 贷款利率 above this counts searches for the term.
 _HIGHEST_RATE = 30
 
 _BETWEEN_NAMES = re.compile(r"[:|()\[\]]|(?<=[^ -~])-|-(?=[^ -~])")
 _PLACE_SUFFIX = re.compile(r"(?:(?<![学小])区|县|镇|街道|(?<![楼股上入房])市)$")
+_OF_ALL = re.compile("全市|全部|整体|平均|all|citywide|average|mean")
+_OF_HOMES = re.compile("[房楼宅]|hous|home|propert")
 _NOT_NAMES = (words.NOT_PLACE, words.ECONOMIC, words.KEYWORD, words.NOT_PRICE)
 
 
 @dataclass(eq=False)
 class Candidate:
     label: Label
-    # A known city or province; the place that other words name; and the words that nothing explains.
+    # A known city or province, and the header's other names.
     city: str
-    name: str
-    unexplained: str
-    # Whether the place is known by name, and not only from the columns beside it.
-    is_known: bool
+    others: list[str]
+    # Those of them that are known as places, and whether the columns beside it make a place of them all.
+    known: list[str]
+    is_vouched_for: bool = False
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.others if self.is_vouched_for else self.known)
+
+    @property
+    def unexplained(self) -> str:
+        return "" if self.is_vouched_for else " ".join(name for name in self.others if name not in self.known)
 
     @cached_property
     def title(self) -> str:
         return plain(self.label.title)
 
     @property
-    def is_placed(self) -> bool:
-        return bool(self.city or self.name)
+    def is_large(self) -> bool:
+        return self.label.size >= _LEAST_UNNAMED_PRICE
 
     @property
     def is_sure(self) -> bool:
@@ -82,20 +93,16 @@ class Candidate:
         return bool(self.unexplained and words.KEYWORD.search(self.title)) and not self.is_measured
 
 
-def read_candidates(labels: list[Label], could_be_prices: list[Label], city: str | None) -> list[Candidate]:
+def read_candidates(figures: Figures, could_be_prices: set[Label], hints: Hints) -> list[Candidate]:
+    labels = figures.labels
     pieces = {header: _names_in(header) for header in {label.header for label in labels}}
     shared = _shared_names(pieces)
-    parsed = {header: _city_and_rest([n for n in its if n not in shared]) for header, its in pieces.items()}
-    placed = any(role in label.parts for label in labels for role in PLACE_ROLES)
-    sizes = {label.header: label.size for label in could_be_prices}
-    places = _listed_names(labels) | _sibling_names(sizes, parsed, placed)
-    readings = {}
-    for header, (known, rest) in parsed.items():
-        local = [name for name in rest if _is_known(name, known or city)]
-        named = rest if " ".join(rest) in places else local
-        unexplained = " ".join(name for name in rest if name not in named)
-        readings[header] = known, " ".join(named), unexplained, bool(known or local)
-    return [Candidate(label, *readings[label.header]) for label in labels]
+    columns = [
+        _candidate(label, [n for n in pieces[label.header] if n not in shared], hints) for label in labels
+    ]
+    siblings = {column.label.header: column for column in columns if column.label in could_be_prices}
+    places = _listed_names(labels) | _sibling_names(list(siblings.values()), figures, hints)
+    return [replace(column, is_vouched_for=" ".join(column.others) in places) for column in columns]
 
 
 def could_be_place(name: str) -> bool:
@@ -127,13 +134,15 @@ def _shared_names(pieces: dict[Header, list[str]]) -> set[str]:
     return {name for name in shared if not split_region(name) and not _is_known(name, None)}
 
 
-def _city_and_rest(names: list[str]) -> tuple[str, list[str]]:
+def _candidate(label: Label, names: list[str], hints: Hints) -> Candidate:
+    city = ""
     for place, name in reversed(list(enumerate(names))):
         # In 北京:朝阳, the second name is no city.
         if (found := split_region(name)) and (place == 0 or not is_city(names[place - 1])):
             others = [*(other for other in names[:place] if not known_place(other)), *names[place + 1 :]]
-            return (found[0] if found[1] else name), [*filter(None, [found[1], *others])]
-    return "", names
+            city, names = found[0] if found[1] else name, [*filter(None, [found[1], *others])]
+            break
+    return Candidate(label, city, names, [name for name in names if _is_known(name, city or hints.city)])
 
 
 def _listed_names(labels: list[Label]) -> set[str]:
@@ -142,34 +151,55 @@ def _listed_names(labels: list[Label]) -> set[str]:
     return names if len(names) > 1 and mostly(plausible) and not any(map(is_price, names)) else set()
 
 
-def _sibling_names(
-    sizes: dict[Header, float], parsed: dict[Header, tuple[str, list[str]]], placed: bool
-) -> set[str]:
-    any_priced = any(is_price(" ".join(header)) for header in sizes)
-    families: dict[str, dict[str, float]] = defaultdict(dict)
-    for header, size in sizes.items():
-        known, rest = parsed[header][0], " ".join(parsed[header][1])
-        name, title = rest or known, " ".join(header)
+def _sibling_names(columns: list[Candidate], figures: Figures, hints: Hints) -> set[str]:
+    any_priced = any(is_price(" ".join(column.label.header)) for column in columns)
+    families = defaultdict(list)
+    for column in columns:
+        rest, title = " ".join(column.others), " ".join(column.label.header)
+        name = rest or column.city
         # Beside a column that is called a price, only its like are prices. 房价走势 is one word.
         unlike = (any_priced and not is_price(title)) or re.search(f"[价格]{re.escape(name)}", title)
         # In flat_price or 铜价格, the word says what is priced, not where.
         priced_thing = (is_price(title) and words.HOME_TYPE.search(name)) or title == f"{rest}价格"
-        if name and size > 0 and not (unlike or priced_thing) and (not rest or could_be_place(rest)):
+        if (
+            name
+            and column.label.size > 0
+            and not (unlike or priced_thing)
+            and (not rest or could_be_place(rest))
+        ):
             shared = plain(title)
             for piece in plain(name).split():
                 shared = shared.replace(piece, "", 1)
-            families[" ".join(shared.split())][name] = size
+            families[" ".join(shared.split())].append(column)
     # Where a column already names the places, headers mostly name other things.
-    local = [its for its in families.values() if not placed or any(_is_known(name, None) for name in its)]
-    return {name for family in local for name in _alike(family)}
+    placed = any(role in label.parts for label in figures.labels for role in PLACE_ROLES)
+    local = [its for its in families.values() if not placed or any(c.known for c in its)]
+    in_units = hints.unit or first(unit_in, figures.context)
+    runs = [run for run in map(_alike, local) if hints.price or not _are_other_things(run, columns, in_units)]
+    return {" ".join(column.others) for run in runs for column in run}
 
 
-def _alike(sizes: dict[str, float]) -> list[str]:
-    """The names whose figures are of one order, if they are several and the majority."""
-    ranked = sorted(sizes, key=sizes.__getitem__)
+def _alike(family: list[Candidate]) -> list[Candidate]:
+    """Those whose figures are of one order, if they are several and the majority."""
+    ranked = sorted(family, key=lambda column: column.label.size)
     runs = [ranked[:1]]
     for lower, higher in pairwise(ranked):
-        if sizes[higher] > LIKE_FIGURES * sizes[lower]:
+        if higher.label.size > LIKE_FIGURES * lower.label.size:
             runs.append([])
         runs[-1].append(higher)
-    return next((run for run in runs if 2 * len(run) > max(len(sizes), 2)), [])
+    return next((run for run in runs if 2 * len(run) > max(len(family), 2)), [])
+
+
+def _are_other_things(run: list[Candidate], columns: list[Candidate], general_unit: object) -> bool:
+    """Whether the table shows unknown siblings to be keywords, statistics or goods, and not places."""
+    if not run or mostly(column.city or column.known for column in run):
+        return False
+    low, high, title = run[0].label.size, run[-1].label.size, run[0].title
+    unnamed = [c for c in columns if not (c.city or c.others or measure_in(c.title))]
+    if not is_price(title):  # 地铁 and 招聘 beside 指数, or among CPI and 销售面积
+        statistics = [c for c in columns if c.others and not could_be_place(" ".join(c.others))]
+        return 2 * len(statistics) > len(run) or any(not _OF_ALL.search(c.title) for c in unnamed)
+    # A city's price lies among those of its parts, and no home costs what wheat does.
+    apart = [not low / 2 < c.label.size < high * 2 for c in unnamed if c.is_large]
+    explained = general_unit or run[0].label.unit or measure_in(title) or _OF_HOMES.search(title)
+    return mostly(apart) or (not run[-1].is_large and not explained)

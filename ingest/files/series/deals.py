@@ -142,9 +142,7 @@ def _find_columns(table: Table, told: list[str], hints: Hints) -> tuple[list[_Co
 
     prices = list(words.matching(told, [[header] for header in table.headers]))
     prices = prices or [n for n, header in enumerate(table.headers) if words.is_home_price(header)]
-    sizes = [
-        examine(n) for n, its in enumerate(table.headers) if _AREA.fullmatch(words.without_brackets(its))
-    ]
+    sizes = [examine(n) for n, h in enumerate(table.headers) if _AREA.fullmatch(words.without_brackets(h))]
     areas = [area for area in sizes if area.head.median() < _LARGEST_HOME and "万" not in area.header]
     return list(map(examine, prices)), min(areas, key=lambda area: "套内" in area.header, default=None)
 
@@ -158,7 +156,9 @@ def _best_price(columns: list[_Column], area: _Column | None) -> _Column:
     }
     best = [column for column in columns if merits and merits.get(column.header) == max(merits.values())]
     if not best:
-        raise InputError("Each deal needs a price per square metre, or a total price and an area (面积).")
+        raise InputError(
+            "Deals need a price per square metre, or a total price and an area (面积), in each row."
+        )
     if len(names := [column.header for column in best]) > 1:
         answers = [{"price": [name], "column": ()} for name in names]
         raise QuestionError(f"Several columns could be the price: {some(names)}.", answers)

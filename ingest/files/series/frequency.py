@@ -58,7 +58,8 @@ def make_monthly(figures: Figures, hints: Hints, period: int) -> Figures:
             figures.notes.append(f"Left out {chosen.sum():,} annual series, such as {example}.")
             continue
         by_day = frequency in ("daily", "weekly", "changes")
-        its = _once_each(rows[chosen[rows["label"]]], "date" if by_day else "month", figures, hints)
+        its = rows if chosen.all() else rows[chosen[rows["label"]]]
+        its = _once_each(its, "date" if by_day else "month", figures, hints)
         if frequency != "monthly":
             figures.notes.append(f"{chosen.sum():,} series: {_NOTES[frequency]} (--frequency).")
             its = _convert(its, frequency, figures, hints)

@@ -13,7 +13,7 @@ from ingest.files.parsing import words
 from ingest.files.parsing.cells import mostly, some
 from ingest.files.parsing.numbers import Unit
 from ingest.files.parsing.words import is_no_price, is_price, market_in, measure_in, plain
-from ingest.files.series.candidates import LEAST_UNNAMED_PRICE, LIKE_FIGURES, Candidate, read_candidates
+from ingest.files.series.candidates import LIKE_FIGURES, Candidate, could_be_place, read_candidates
 from ingest.files.series.places import labelled_place
 from ingest.regions.names import NATION, PROVINCES, is_chinese, known_place
 
@@ -22,13 +22,12 @@ def sort_series(figures: Figures, hints: Hints) -> Figures:
     """The series to keep, each with its `kind` and its `candidate`."""
     labels = figures.labels
     choices = [[label.title, *label.words] for label in labels]
-    kinds = {
-        labels[n]: kind for kind in get_args(Kind) for n in words.matching(getattr(hints, kind), choices)
-    }
+    told = {kind: words.matching(getattr(hints, kind), choices) for kind in get_args(Kind)}
+    kinds = {labels[number]: kind for kind, numbers in told.items() for number in numbers}
     picked = {labels[n] for n in words.matching(hints.column, choices)} or set(labels)
     wanted = [label in kinds or label in picked for label in labels]
-    could_be_prices = [label for label in labels if kinds.get(label) == ("price" if hints.price else None)]
-    columns = read_candidates(labels, could_be_prices, hints.city)
+    could_be_prices = {label for label in labels if kinds.get(label) == ("price" if hints.price else None)}
+    columns = read_candidates(figures, could_be_prices, hints)
     free = [column for column in columns if column.label in picked and column.label not in kinds]
     named = [column for column in free if hints.column or not words.UNNAMED.fullmatch(column.title)]
     if not named and not kinds:
@@ -88,8 +87,8 @@ def _kind_of_table(figures: Figures, columns: list[Candidate], hints: Hints) -> 
     listed = "indicator" in roles or titled(words.INDICATOR)
     statistics = all(column.is_measured and not column.merit for column in columns)
     titled_price = any(map(is_price, figures.context)) and "indicator" not in roles and not statistics
-    units = [c.label for c in columns if c.merit and c.label.unit]
-    has_price_unit = any(label.unit != Unit(INDEX) or "unit" in label.parts for label in units)
+    units = (c.label for c in columns if c.merit and c.label.unit)
+    has_price_unit = not priced and any(its.unit != Unit(INDEX) or "unit" in its.parts for its in units)
     is_daily = len(days := figures.rows["day"].drop_duplicates()) > 2 * days.dt.to_period("M").nunique()
     if priced:
         mixed = listed and not all(words.PRICE.search(plain(title)) for title in titles)
@@ -115,9 +114,9 @@ def _look_like_prices(columns: list[Candidate]) -> bool:
     """Changes, or figures of a price's size, for known cities, districts or markets."""
     fit = [column for column in columns if column.merit]
     wide = mostly(known_place(labelled_place(c.label)[0] or c.city) in (NATION, *PROVINCES) for c in fit)
-    large = {column for column in fit if column.label.size >= LEAST_UNNAMED_PRICE}
-    sized = mostly("market" in c.label.parts or c in large or measure_in(c.title) for c in fit)
-    placed = mostly(any(labelled_place(c.label)) or c.is_known or market_in(c.title) for c in fit)
+    sized = mostly("market" in c.label.parts or c.is_large or measure_in(c.title) for c in fit)
+    rivals = [c for c in columns if c.merit or (c.is_large and could_be_place(c.unexplained))]
+    placed = mostly(any(labelled_place(c.label)) or c.city or c.known or market_in(c.title) for c in rivals)
     return sized and placed and not wide and not any(column.is_keyword for column in columns)
 
 
@@ -141,22 +140,21 @@ def _choose_prices(columns: list[Candidate], hints: Hints) -> list[Candidate]:
         raise QuestionError(message, [*_price_answers([c for c in columns if c.merit]), {"kind": "search"}])
 
     def adds(column: Candidate) -> bool:
-        placed, market = column.is_placed, market_in(column.title)
+        placed, market = column.city or column.name, market_in(column.title)
         if measure_in(column.title):
-            return placed or not leaders[0].is_placed
+            return bool(placed) or not (leaders[0].city or leaders[0].name)
         new = (placed or market) and not among_keywords if is_price(column.title) else placed and not market
         ratios = (column.label.size / (leader.label.size or 1) for leader in leaders)
         return bool(new) and any(1 / LIKE_FIGURES <= ratio <= LIKE_FIGURES for ratio in ratios)
 
-    return leaders + [
-        c for c in columns if c.merit and not c.unexplained and c.title not in leading and adds(c)
-    ]
+    lesser = [c for c in columns if c.merit and not c.unexplained and c.title not in leading]
+    return [*leaders, *filter(adds, lesser)]
 
 
 def _price_answers(columns: list[Candidate]) -> list[dict[str, list[str]]]:
     """--price with each column that might be one, and its siblings of other places; the likeliest first."""
     ranked = sorted(columns, key=lambda column: (-bool(column.merit), -column.label.size))
-    fit = [c for c in ranked if (c.merit or (c.label.size >= LEAST_UNNAMED_PRICE and not c.is_measured))]
+    fit = [c for c in ranked if (c.merit or (c.is_large and not c.is_measured))]
     families: dict[str, dict[str, None]] = defaultdict(dict)
     for c in fit or [c for c in ranked if not c.is_measured]:
         if not (c.is_keyword or is_no_price(c.title)):

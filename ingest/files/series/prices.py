@@ -84,6 +84,8 @@ def _measures(figures: Figures, hints: Hints) -> list[str]:
 def _one_measure(figures: Figures) -> Figures:
     """Prices make their own changes redundant. A monthly change beats an index, whose base year moves."""
     level = figures.series["measure"] == "price"
+    if level.all():
+        return figures
     amount = level & pd.Series([label.unit != Unit(INDEX) for label in figures.labels], dtype=bool)
     groups = [figures.series[name] for name in KEY[:3]]
     priced = amount.groupby(groups).transform("any")
@@ -92,7 +94,9 @@ def _one_measure(figures: Figures) -> Figures:
     chained = (figures.series["measure"] == "mom").groupby(groups).transform("any")
     use_changes = ~priced & (chained | ~level.groupby(groups).transform("any"))
     if (use_changes & ~chained).any():
-        figures.notes.append("Yearly changes alone give no price level: add monthly ones to get forecasts.")
+        figures.notes.append(
+            "Yearly changes alone give no price level: add the monthly ones to get forecasts."
+        )
     return figures.only(use_changes != level, "what follows from the other columns")
 
 
@@ -100,7 +104,8 @@ def _one_column(figures: Figures, hints: Hints) -> Figures:
     """Of several columns for one series, keep the plainest, or ask."""
     columns, beaten = figures.series["candidate"].to_numpy(), set()
     for numbers in figures.series.groupby(KEY, sort=False).indices.values():
-        rivals = {column.label.title: column for column in columns[numbers]}
+        if len(rivals := {column.label.title: column for column in columns[numbers]}) == 1:
+            continue
         top = max(map(_plainness, rivals.values()))
         best, *equals = (rival.label for rival in rivals.values() if _plainness(rival) == top)
         if equals:

@@ -34,6 +34,8 @@ def signals(reading):
         {"螺纹钢价格": 4000, "铜价格": 6000},
         {"土地均价": 9000, "租金(元/月)": 4000},
         {"num_new_house_transactions": 5000, "area_new_house_transactions": 9000},
+        {"玻璃均价": 5000, "螺纹钢均价": 4000},
+        {"wheat_price": 300, "corn_price": 250},
         {"楼盘": 3000, "M2同比": 9, "环比": 0.4},
     ],
 )
@@ -49,12 +51,36 @@ def test_leftover_words_are_no_places_and_other_figures_no_prices(tmp_path, besi
         ({"甲苑均价": 15000, "乙苑均价": 22000}, ["甲苑", "乙苑"]),
         ({"甲苑均价(Acme)": 15000, "乙苑均价(Acme)": 22000}, ["甲苑", "乙苑"]),
         ({"江岸": 15000, "光谷": 22000, "洪山": 19000, "带看": 300}, ["江岸", "光谷", "洪山"]),
+        ({"均价": 14000, "甲苑均价": 15000, "乙苑均价": 22000}, ["", "甲苑", "乙苑"]),
         ({"甲苑均价": 15000}, [""]),
         ({"均价-国家统计局": 15000}, [""]),
     ],
 )
 def test_a_place_needs_a_known_name_or_like_siblings(tmp_path, columns, districts):
     assert [district for district, _ in prices(read(table(tmp_path, columns), city="武汉"))] == districts
+
+
+@pytest.mark.parametrize(
+    ("price", "districts"), [("指数", [""]), ("y", [""]), ("全市", ["", "地铁", "招聘"])]
+)
+def test_bare_words_are_no_places_beside_the_figure_itself(tmp_path, price, districts):
+    path = table(tmp_path, {price: 15000, "地铁": 16000, "招聘": 17000})
+    assert [district for district, _ in prices(read(path, city="武汉", kind="price"))] == districts
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"天气": 5000, "地铁": 6000, "招聘": 7000, "CPI": 101, "销售面积": 6000},
+        {"白菜均价": 3, "土豆均价": 4},
+        {"wheat_price": 300, "corn_price": 250},
+    ],
+)
+def test_siblings_that_look_like_other_things_are_places_only_if_named(tmp_path, columns):
+    path, named = table(tmp_path, columns, name="武汉房价.csv"), list(columns)[:2]
+    with pytest.raises(InputError, match="Settle it"):
+        read(path)
+    assert len(prices(read(path, price=named, city="武汉"))) == 2
 
 
 def test_a_column_of_names_holds_places(tmp_path):
@@ -118,6 +144,7 @@ def test_a_question_lists_the_columns_and_its_commands_settle_it(
     ("content", "hints"),
     [
         ("月份,居住类价格指数 | 2024-01,101", {}),
+        ("月份,二手房,客流,带看 | 2024-01,15000,16000,12000", {}),
         ("month,copper_price | 2024-01,9000", {}),
         ("city,month,FIRST_SAME,SECOND_SAME | 武汉,2024-01,101,102", {"kind": "price"}),
     ],

@@ -21,6 +21,7 @@ def months(folder, dates, **hints):
         "2024.2|2024.3", "2024M02|2024M03", "Feb-24|Mar-24", "24-Feb|24-Mar", "February 2024|March 2024",
         "1 Feb 2024|1-Mar-24", "Feb 1, 2024|March 1st, 2024", "02/2024|3/2024", "2/29/2024|3/31/2024",
         "29.02.2024|31.03.2024", "2024-02-01 00:00:00|2024-03-01T00:00:00+08:00",
+        "2.02402E+05|2.024030000000000000e+05", "2.02402e+03|2.02403e+03",
         "45323|45352", "'2024-02|2024-03",
         "113年2月|民國113年3月", "113/02/01|113/03/01", "20240201T000000|2024.03.05 成交",
         "2024年1-2月|2024年3月", "２０２４－０２|2024-03 (p)",
@@ -78,6 +79,12 @@ def test_dates_that_are_refused(tmp_path, dates, message):
         months(tmp_path, dates.split())
 
 
+def test_months_that_a_spreadsheet_rounded_are_the_cause_and_not_the_years_beside_them(tmp_path):
+    path = save_text(tmp_path, "year,month,price | 2023,2.02E+05,9000 | 2024,2.02E+05,9100")
+    with pytest.raises(InputError, match="In column month, 202000 is no date"):
+        read(path, city="武汉")
+
+
 def test_taiwans_years_of_two_digits(tmp_path):
     assert months(tmp_path, ["99年12月", "100年1月"]) == ["2010-12", "2011-01"]
 
@@ -87,6 +94,7 @@ def test_taiwans_years_of_two_digits(tmp_path):
     [
         "years,months,price | 2023,12,9001 | 2024,1,9002 | 2024,2,9003",
         "year,month,price | 2023.0,12.0,9001 | 2024.0,1.0,9002 | 2024.0,2.0,9003",
+        "year,month,price | 2023,1.2e+01,9001 | 2024,1.0e+00,9002 | 2.024e+03,2.0e+00,9003",
         ",,price | 2023,Dec,9001 | 2024,Jan,9002 | ,Feb,9003",
         "Year,Month,,price | 2023,,12,9001 | 2024,,1,9002 | ,,2,9003",
     ],

@@ -16,7 +16,7 @@ from models.panel import Panel, Signals
 from tests.flows.commands import fangjia
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -43,9 +43,10 @@ def test_the_walk_from_a_spreadsheet_to_a_forecast(tmp_path, command, monkeypatc
                 command(*" ".join(offline).replace("beijing chaoyang", "chengdu wuhou").split())
     assert len(pd.read_excel("forecasts.xlsx", engine="calamine")) == 3 * 12
     assert pd.read_csv("out.csv")["model"].nunique() == 5
-    notebook = {}
-    exec(blocks(ROOT / "docs/api.md", "python")[0], notebook)
-    assert len(notebook["stress"]) == 3 * 36
+    for page in ("README.md", "README.zh.md", "docs/api.md"):
+        notebook = {}
+        exec(blocks(ROOT / page, "python")[0], notebook)
+        assert set(notebook["forecasts"]["district"]) == {"锦江", "武侯", "青羊"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -46,7 +46,7 @@ class Assembly:
         """The engine's newest forecasts with `origin_value`, `month`, `mom` and `yoy`, as in the views."""
         forecasts = forecasts.sort_values(["series", "model", "horizon"])
         rows, origins, horizons = (forecasts[name].to_numpy(int) for name in ("series", "origin", "horizon"))
-        expected = forecasts["forecast"].to_numpy()
+        expected: Floats = forecasts["forecast"].to_numpy()
 
         def against(months_before: int) -> Floats:
             published = self._prices_at(rows, origins + np.minimum(horizons - months_before, 0))

@@ -1,5 +1,7 @@
 """Where prices stand in their cycle: the drawdown from the peak, and the chance that it ends."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from models.panel import Floats
@@ -11,19 +13,29 @@ MONTHS_TO_CONFIRM = 3
 ROUNDING = 1e-9
 
 
-def drawdown(levels: Floats, first_month: int) -> dict[str, float]:
-    """For one series up to its origin. Months are numbers; `back_to_month` is NaN where there is none."""
+class Drawdown(NamedTuple):
+    """Months are numbers. `back_to_month` is NaN where there is none."""
+
+    peak_month: int
+    from_peak_pct: float
+    months_falling: int
+    back_to_month: float
+
+
+def drawdown(levels: Floats, first_month: int) -> Drawdown:
+    """For one series up to its origin."""
     now = levels[-1]
     peak = np.flatnonzero(levels >= np.nanmax(levels) * (1 - ROUNDING))[-1]
     # When, on the way up to the peak, prices were last as low as they are now.
-    as_low = np.flatnonzero(levels[:peak] <= now * (1 + ROUNDING)) if peak < len(levels) - 1 else []
+    as_low = np.flatnonzero(levels[:peak] <= now * (1 + ROUNDING))
+    has_fallen_back = peak < len(levels) - 1 and len(as_low)
     fell = levels[1:] < levels[:-1] * (1 - ROUNDING)
-    return {
-        "peak_month": first_month + peak,
-        "from_peak_pct": 100 * (now / levels[peak] - 1),
-        "months_falling": np.logical_and.accumulate(fell[::-1]).sum(),
-        "back_to_month": first_month + as_low[-1] if len(as_low) else np.nan,
-    }
+    return Drawdown(
+        peak_month=first_month + peak,
+        from_peak_pct=100 * (now / levels[peak] - 1),
+        months_falling=np.logical_and.accumulate(fell[::-1]).sum(),
+        back_to_month=first_month + as_low[-1] if has_fallen_back else np.nan,
+    )
 
 
 def chance_low_is_past(paths: Floats) -> Floats:

@@ -32,7 +32,7 @@ def last_months_of(periods: pd.Series) -> Ints:
 
 def months_per_step(months: Ints) -> int:
     """12 if the months are whole years apart, 3 if whole quarters, and otherwise 1."""
-    gaps = np.diff(np.unique(months))
+    gaps = np.diff(np.unique(months)).astype(np.int64)
     if len(gaps) < FEWEST_DATES - 1:
         return 1
     return next(step for step in (12, 3, 1) if not (gaps % step).any())

@@ -49,7 +49,7 @@ def tidy_signals(given: Frame) -> pd.DataFrame:
         raise InputError(f"A signal's kind is search or indicator, not {min(unknown)!r}.")
     signals["region"] = _respelled(signals["region"], city_name)
     _refuse_repeats(signals, SIGNAL_KEY, "signals")
-    return _dated(signals, signals["kind"].map(DEFAULT_LAG_DAYS).to_numpy(int))
+    return _dated(signals, signals["kind"].map(DEFAULT_LAG_DAYS).to_numpy().astype(np.int64))
 
 
 def _long(

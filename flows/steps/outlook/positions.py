@@ -7,7 +7,7 @@ import pandas as pd
 
 from flows.steps.assembly import Assembly
 from models.engine.result import Result
-from models.groups.cycle import chance_low_is_past, drawdown
+from models.groups.cycle import Drawdown, chance_low_is_past, drawdown
 from models.groups.forecast import paths_in_parts
 from models.panel import Floats, Panel, month_name, month_names
 
@@ -23,7 +23,7 @@ def cycle_table(levels: Floats, first_month: int, origins: Sequence[int], p_low_
         drawdown(its_levels[: origin + 1 - first_month], first_month)
         for its_levels, origin in zip(levels, origins, strict=True)
     ]
-    table = pd.DataFrame(rows).assign(p_low_past=p_low_past)
+    table = pd.DataFrame(rows, columns=Drawdown._fields).assign(p_low_past=p_low_past)
     for name in ("peak_month", "back_to_month"):
         table[name] = table[name].map(month_name, na_action="ignore")
     return table
@@ -36,8 +36,10 @@ def series_cycles(panel: Panel, prices: Floats, results: Sequence[Result]) -> pd
     for result in results:
         for part, paths in paths_in_parts(result, last_months == result.origin):
             chances[part.rows], forecast[part.rows] = chance_low_is_past(paths), True
-    table = cycle_table(prices, panel.first_month, last_months.tolist(), chances)
-    return table.assign(series=np.arange(len(panel)))[forecast]
+    table = cycle_table(
+        prices[forecast], panel.first_month, last_months[forecast].tolist(), chances[forecast]
+    )
+    return table.assign(series=np.flatnonzero(forecast))
 
 
 def last_months_backtest(assembly: Assembly, results: Sequence[Result]) -> pd.DataFrame:

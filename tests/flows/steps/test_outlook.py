@@ -171,6 +171,22 @@ def test_a_mistyped_member_is_a_problem_and_marks_the_group(store, home):
     ]
 
 
+def test_a_failed_forecast_gives_no_outlook(store, monkeypatch):
+    monkeypatch.setattr("models.methods.pooled.model.Pooled.forecast", lambda *_: 1 / 0)
+    store(MOM)
+    assert "recommended failed on 5 series" in forecast().summary
+    assert [len(query(view)) for view in ("group_forecasts", "market_cycle", "forecast_changes")] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(("horizon", "changes", "chances"), [(1, 0, 0), (6, 9, 0), (36, 9, 9)])
+def test_any_horizon_gives_what_it_can(store, monkeypatch, horizon, changes, chances):
+    monkeypatch.setenv("FANGJIA_HORIZON", str(horizon))
+    store(MOM)
+    forecast()
+    assert len(query("group_forecasts")) == 4 * horizon
+    assert (len(query("forecast_changes")), query("market_cycle")["p_low_past"].count()) == (changes, chances)
+
+
 def test_show_takes_groups(store, command):
     store(MOM)
     assert "needs two of its cities" in command("show", "全国", status=2)

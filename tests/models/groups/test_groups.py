@@ -101,7 +101,7 @@ def test_the_extreme_span_on_record():
     ],
 )
 def test_the_fall_from_the_peak(levels, expected):
-    assert_allclose(list(drawdown(np.array(levels, float), 500).values()), expected)
+    assert_allclose(drawdown(np.array(levels, float), 500), expected)
 
 
 def test_a_low_is_past_once_three_months_have_brought_no_new_one():

@@ -31,14 +31,15 @@ def test_the_wheel_holds_migrations_templates_and_names(wheel):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_demo_runs_when_installed_elsewhere(wheel, tmp_path, origin, long):
+def test_the_api_and_the_demo_run_when_installed_elsewhere(wheel, tmp_path, origin, long):
     if not long:
         pytest.skip("installs every dependency, so it needs --long")
     programs = tmp_path / "venv" / "bin"
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     run(programs / "pip", "install", wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    assert "vs_naive" in run(programs / "python", ROOT / "examples/notebook.py", cwd=tmp_path)
     report = run(programs / "fangjia", "demo", cwd=tmp_path).split("Report: ")[1].splitlines()[0]
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=which("chromium")).new_page(offline=True)
         page.goto(Path(report).as_uri())
-        expect(page.locator("tbody").first).to_contain_text("成都")
+        expect(page.locator("tbody", has_text="成都").first).to_be_visible()

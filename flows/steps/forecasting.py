@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -77,25 +78,21 @@ def forecast_panel(
 ) -> PanelForecast:
     """Fit the whole panel even for a few regions, so that their numbers are those of a full run."""
     found = outlook(stored.panel, models, settings.horizon, backend)
-
-    def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
-        rows = frame["series"].to_numpy(dtype=int)
-        return frame.assign(series_id=stored.ids[rows]).iloc[np.flatnonzero(wanted[rows])]
-
+    with_ids = partial(stored.with_ids, wanted=wanted)
     done = found.forecasts[["series", "model"]].drop_duplicates().assign(status="done", reason="")
     fits = pd.concat([done, found.outcomes[list(done)]], ignore_index=True)
-    # No series is in two panels, so any of its ids tells this panel from the others of the run.
-    panel_id = stored.ids.min()
     results = Results(
         fits=with_ids(
-            fits.join(stored.assembly.starts(settings.now().date()), on="series").assign(panel=panel_id)
+            fits.join(stored.assembly.starts(settings.now().date()), on="series").assign(
+                panel=stored.panel_id
+            )
         ),
         forecasts=with_ids(stored.assembly.as_published(found.forecasts)),
         scores=with_ids(found.scores),
         features=with_ids(found.features.astype({"kept": int, "lag": "Int64"})),
         evidence=with_ids(found.signal_evidence),
         parameters=with_ids(found.parameters),
-        inputs=stored.inputs.assign(panel=panel_id),
+        inputs=stored.inputs.assign(panel=stored.panel_id),
     )
     recommended = [result for result in found.results if result.label == "recommended"]
     beyond = panel_outlook(stored, wanted, recommended, settings.groups)

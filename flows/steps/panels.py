@@ -12,11 +12,11 @@ from sqlalchemy import Connection
 from flows.settings import Settings
 from flows.steps.assembly import REGION_KEY, Assembly, assemble, out_in_time, signal_regions
 from flows.steps.overdue import refit_day
-from flows.steps.reading.current import SIMULATED
 from ingest.batch import INDEX
 from ingest.errors import InputError
 from ingest.regions.cities import city_table
-from models.panel import Ints, Panel, month_name
+from ingest.sources import SIMULATED
+from models.panel import Bools, Ints, Panel, month_name
 from storage.figures.history import final_prices, final_signals, price_sources
 from storage.figures.imports import files_together
 from storage.figures.inputs import checksums
@@ -40,6 +40,16 @@ class StoredPanel:
     @property
     def panel(self) -> Panel:
         return self.assembly.panel
+
+    @property
+    def panel_id(self) -> int:
+        """No series is in two panels, so any of its ids tells this panel from the others of a run."""
+        return int(self.ids.min())
+
+    def with_ids(self, frame: pd.DataFrame, wanted: Bools) -> pd.DataFrame:
+        """The wanted series' part of a frame whose `series` is the panel's row, with their `series_id`."""
+        rows = frame["series"].to_numpy(dtype=int)
+        return frame.assign(series_id=self.ids[rows]).iloc[np.flatnonzero(wanted[rows])]
 
 
 def load_panels(

@@ -35,6 +35,9 @@ SOURCES = {
     "nbs_portal": Source("https://data.stats.gov.cn", lag_days=24),
 }
 
+# The source of the demo's made-up figures. It has no site.
+SIMULATED = "simulated"
+
 if TYPE_CHECKING:
     SourceName = str
 else:

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from flows.steps.assembly import REGION_KEY
+from flows.steps.frames.panels import NAMES
 from ingest.batch import Batch
 from ingest.errors import InputError
 from ingest.files.hints import Hints
 from storage.figures.chain import chained_levels
 from storage.figures.dates import publication_days, unfinished
 
-SERIES_KEY = ["source", *REGION_KEY]
-PRICE_COLUMNS = [*SERIES_KEY, "month", "value", "unit", "provisional", "chain", "series_id", "known_on"]
+PRICE_COLUMNS = [*NAMES, "month", "value", "unit", "provisional", "chain", "series_id", "known_on"]
 SIGNAL_COLUMNS = ["source", "kind", "name", "region", "month", "value", "provisional", "known_on"]
 PERIOD_CODES = {3: "Q", 12: "Y"}
 
@@ -75,7 +74,7 @@ def _dated(batches: list[Batch], part: str, today: date) -> pd.DataFrame:
 def _levels(figures: pd.DataFrame, months_per_period: int) -> pd.DataFrame:
     if figures.empty:
         return pd.DataFrame(columns=PRICE_COLUMNS)
-    figures["series_id"] = figures.groupby(SERIES_KEY, observed=True).ngroup() + 1
+    figures["series_id"] = figures.groupby(NAMES, observed=True).ngroup() + 1
     prices = figures[figures["measure"] == "price"]
     changes = figures[~figures["series_id"].isin(prices["series_id"]) & (figures["provisional"] == 0)]
     if len(changes):
@@ -83,7 +82,7 @@ def _levels(figures: pd.DataFrame, months_per_period: int) -> pd.DataFrame:
             raise InputError("Annual and quarterly prices must be levels: only monthly changes are chained.")
         labels = changes.drop(columns="value").drop_duplicates(["series_id", "month"])
         prices = pd.concat([prices, chained_levels(changes).merge(labels)])
-    prices = prices.reindex(columns=PRICE_COLUMNS).astype(dict.fromkeys([*SERIES_KEY, "month", "unit"], str))
+    prices = prices.reindex(columns=PRICE_COLUMNS).astype(dict.fromkeys([*NAMES, "month", "unit"], str))
     if code := PERIOD_CODES.get(months_per_period):
         prices["month"] = pd.PeriodIndex(prices["month"], freq="M").asfreq(code).astype(str)
     return prices.sort_values(["series_id", "month"], ignore_index=True)

@@ -13,11 +13,11 @@ from flows.steps.refitting import Refit, publish_refit, refit
 from flows.workers import Workers
 from ingest.batch import YUAN_PER_M2, Batch
 from ingest.errors import InputError
+from ingest.sources import SIMULATED
 from models.panel import NATIONAL, Floats
 from storage.database import reading, writing
 from storage.figures.history import read_series
 
-SOURCE = "simulated"
 SIMULATED_NOTICE = "These figures are simulated. They are not real prices."
 MONTHS = 108
 TRACK_RECORD_MONTHS = 6
@@ -41,7 +41,7 @@ def enter_demo_home() -> None:
     engine = load_settings().database()
     with reading(engine) as connection:
         sources = set(read_series(connection)["source"])
-    if sources - {SOURCE}:
+    if sources - {SIMULATED}:
         raise InputError(f"{demo} holds real figures, which the demo would replace. Move that folder first.")
     for path in demo.glob("fangjia.db*"):
         path.unlink()
@@ -116,4 +116,4 @@ def simulated_batch(today: date, months_ago: int = 0) -> Batch:
                     region=city,
                 )
             )
-    return Batch(SOURCE, "demo", 15, pd.concat(prices), pd.concat(signals))
+    return Batch(SIMULATED, "demo", 15, pd.concat(prices), pd.concat(signals))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from flows.steps.assembly import Assembly
 from models.engine.result import Result
 from models.groups.cycle import Drawdown, chance_low_is_past, drawdown
 from models.groups.forecast import paths_in_parts
@@ -42,10 +41,9 @@ def series_cycles(panel: Panel, prices: Floats, results: Sequence[Result]) -> pd
     return table.assign(series=np.flatnonzero(forecast))
 
 
-def last_months_backtest(assembly: Assembly, results: Sequence[Result]) -> pd.DataFrame:
+def last_months_backtest(panel: Panel, results: Sequence[Result]) -> pd.DataFrame:
     """Each `series`' forecast from the month before its last, for those that have no stored one."""
-    panel, parts = assembly.panel, []
-    last_months = panel.last_months
+    last_months, parts = panel.last_months, []
     for result in (result.of(last_months == result.origin + 1) for result in results):
         if len(result.rows):
             horizons = np.arange(1, result.changes.shape[1] + 1)

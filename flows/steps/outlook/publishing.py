@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
@@ -26,7 +25,7 @@ class PanelOutlook:
     source: str
     panel_id: int
     groups: list[GroupResults]
-    # By the series' `id`.
+    # By the `series_id`.
     cycles: pd.DataFrame
     backtest: pd.DataFrame
 
@@ -40,18 +39,13 @@ def panel_outlook(
     """A group is kept only if all its members are wanted, so that it agrees with what is stored of them."""
     panel = stored.panel
     prices = clean(panel.prices).unspiked
-
-    def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
-        rows = frame["series"].to_numpy(int)
-        return frame.assign(id=stored.ids[rows]).iloc[np.flatnonzero(wanted[rows])]
-
     groups = forecast_panel_groups(panel, prices, results, own_groups)
     return PanelOutlook(
         stored.source,
-        int(stored.ids.min()),
+        stored.panel_id,
         [tables for group, tables in groups if wanted[group.members].all()],
-        with_ids(series_cycles(panel, prices, results)),
-        with_ids(last_months_backtest(stored.assembly, results)),
+        stored.with_ids(series_cycles(panel, prices, results), wanted),
+        stored.with_ids(last_months_backtest(panel, results), wanted),
     )
 
 
@@ -59,7 +53,8 @@ def store_outlooks(connection: Connection, run_id: int, outlooks: Sequence[Panel
     """Store them after the run's forecasts, and return the headlines."""
     stored_outlook.replace_cities(connection, pd.DataFrame(map(vars, city_table().values())))
     cycles, backtest = (
-        pd.concat([getattr(each, name) for each in outlooks]) for name in ("cycles", "backtest")
+        pd.concat([getattr(each, name) for each in outlooks]).rename(columns={"series_id": "id"})
+        for name in ("cycles", "backtest")
     )
     _store_positions(connection, run_id, "series", cycles, backtest)
     groups, headlines = {}, []

@@ -7,10 +7,10 @@ from sqlalchemy import Connection, Engine
 
 from ingest.errors import InputError
 from ingest.regions.names import find_region, with_cities
+from ingest.sources import SIMULATED
 from storage.database import reading
 from storage.queries import CIRCUMSTANCES, FORECAST, PRICE_SERIES, Record, Table, fetch
 
-SIMULATED = "simulated"
 SIMULATED_REMARK = "SIMULATED. These figures are made up, not real prices."
 # Each word of the views' `caveat`, spelled out.
 CAVEATS = {

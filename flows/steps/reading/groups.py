@@ -5,10 +5,11 @@ from itertools import groupby
 
 from sqlalchemy import Engine
 
-from flows.steps.reading.current import CAVEATS, SIMULATED, SIMULATED_REMARK
+from flows.steps.reading.current import CAVEATS, SIMULATED_REMARK
 from ingest.errors import InputError
 from ingest.regions.cities import NATION
 from ingest.regions.names import known_place, latin_key
+from ingest.sources import SIMULATED
 from storage.database import reading
 from storage.queries import GROUP_CYCLE, GROUP_FORECASTS, Record, Table, fetch
 

@@ -6,9 +6,10 @@ from flows.settings import Settings
 from flows.steps.forecasting import chosen_models
 from flows.steps.outlook.scenarios import Request, run_scenario
 from flows.steps.panels import chosen_sources, load_panels
-from flows.steps.reading.current import SIMULATED, SIMULATED_REMARK
+from flows.steps.reading.current import SIMULATED_REMARK
 from flows.steps.reading.explain import cached_backend
 from ingest.errors import InputError
+from ingest.sources import SIMULATED
 from storage.database import reading
 
 

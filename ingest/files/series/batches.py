@@ -19,6 +19,7 @@ from ingest.files.series.deals import average_deals
 from ingest.files.series.frequency import make_monthly, months_per_period
 from ingest.files.series.kinds import sort_series
 from ingest.regions.names import NATION, PROVINCES, city_name, split_region
+from ingest.sources import SIMULATED
 
 SeriesName = tuple[str, str, str]
 
@@ -83,7 +84,7 @@ def _sources(figures: Figures, named: str | None) -> list[str]:
     chained = set(figures.rows["label"][figures.rows["chain"].notna()]) if "chain" in figures.rows else set()
 
     def source_of(number: int, source: str) -> str:
-        if source == "simulated" or (source and exported and number not in chained):
+        if source == SIMULATED or (source and exported and number not in chained):
             return source
         return f"{base}-{source}" if source and (several or exported) else base
 

@@ -21,23 +21,29 @@ class HeadStart(Generic[Result]):
 
     def __init__(self, work: Callable[[], Result]) -> None:
         self._log: multiprocessing.Queue[LogRecord] = multiprocessing.Queue()
-        pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(self._log,))
+        self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(self._log,))
         earlier = set(multiprocessing.active_children())
-        self._future = pool.submit(work)
+        # The process inherits this, so that no Ctrl-C reaches it before `_prepare` has run.
+        usual_answer = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self._future = self._pool.submit(work)
+        finally:
+            signal.signal(signal.SIGINT, usual_answer)
         self._processes = set(multiprocessing.active_children()) - earlier
-        pool.shutdown(wait=False)
 
     def result(self) -> Result:
         """Wait for the work, and log here what it has logged there."""
         while not (self._future.done() and self._log.empty()):
             with suppress(Empty):
                 log.handle(self._log.get(timeout=0.02))
+        self.close()
         return self._future.result()
 
     def close(self) -> None:
-        if not (self._future.done() and self._log.empty()):
-            for process in self._processes:
-                process.kill()
+        for process in self._processes:
+            process.kill()
+        # The pool's thread must be gone before Python exits, which would write to a pipe that it is closing.
+        self._pool.shutdown()
 
 
 def _prepare(records: "multiprocessing.Queue[LogRecord]") -> None:
